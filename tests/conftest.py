@@ -1,0 +1,12 @@
+import pytest
+
+from dctbg import _cpu
+
+
+@pytest.fixture(params=_cpu.LEVELS)
+def cpu_level(request):
+    """Run the test once at each instruction set that this CPU has."""
+    before = _cpu.level()
+    _cpu.set_level(request.param)
+    yield request.param
+    _cpu.set_level(before)
