@@ -26,6 +26,8 @@ class DCTImage:
     color_space: ColorSpace
     markers: tuple[tuple[int, bytes], ...] = ()
     """The APPn and COM segments, as (marker code, payload)."""
+    valid: list[NDArray[np.bool_]] | None = None
+    """After a partial read, one `(rows, cols)` mask a component of the blocks that were read."""
 
     @property
     def Y(self) -> NDArray[np.int16]:
