@@ -23,3 +23,10 @@ class JpegTooLargeError(JpegError):
 
 class SourceError(OSError):
     """A file, folder or camera gives no frames."""
+
+
+def describe(error: BaseException) -> str:
+    """One line for a user: `clip.avi: Permission denied` rather than `[Errno 13] ...`."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error) or type(error).__name__
