@@ -1,0 +1,1 @@
+"""Foreground and motion, found in the DCT blocks of a video's frames."""

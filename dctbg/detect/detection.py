@@ -1,0 +1,104 @@
+"""What a detector found in one frame."""
+
+from itertools import compress
+from struct import Struct
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+EVIDENCE_UNIT = 256
+"""Evidence is the log-odds of foreground, in fixed point with this as 1."""
+
+# The structs of _regions.pxd. A region is (x, y, width, height, area, changed, moving).
+_RUN = Struct("4i")
+_REGION_BOX = Struct("4i12x")
+_REGION_MOVING = Struct("24xi")
+
+
+class Box(NamedTuple):
+    """A rectangle, in pixels from the top left corner."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+class Detection:
+    """The foreground of one frame. Arrays and lists are built when they are asked for."""
+
+    __slots__ = ("_evidence", "_mask", "_regions", "_runs", "size")
+
+    def __init__(
+        self,
+        size: tuple[int, int],
+        evidence: bytes,
+        runs: bytes,
+        regions: bytes,
+        mask: NDArray[np.uint8] | None,
+    ) -> None:
+        self.size = size
+        """The frame's (width, height) in pixels."""
+        self._evidence = evidence
+        self._runs = runs
+        self._regions = regions
+        self._mask = mask
+
+    @property
+    def probability(self) -> NDArray[np.float32]:
+        """Each 8x8 block's probability of foreground, before the graph cut: `(rows, cols)`."""
+        evidence = np.frombuffer(self._evidence, np.int16).reshape(self._grid).astype(np.float32)
+        probability: NDArray[np.float32] = 0.5 + 0.5 * np.tanh(evidence / (2 * EVIDENCE_UNIT))
+        return probability
+
+    @property
+    def blocks(self) -> NDArray[np.bool_]:
+        """Which blocks are foreground: `(rows, cols)`."""
+        return self._fill([True] * (len(self._regions) // _REGION_BOX.size))
+
+    @property
+    def boxes(self) -> list[Box]:
+        """The box around each connected region of foreground."""
+        return list(map(Box._make, _REGION_BOX.iter_unpack(self._regions)))
+
+    @property
+    def moving(self) -> NDArray[np.bool_]:
+        """The blocks of the regions in which something moves now: `(rows, cols)`."""
+        return self._fill(self._which_move)
+
+    @property
+    def moving_boxes(self) -> list[Box]:
+        """The box around each region in which something moves now. A parked car has none."""
+        if not self._regions:
+            return []
+        return list(map(Box._make, compress(_REGION_BOX.iter_unpack(self._regions), self._which_move)))
+
+    @property
+    def mask(self) -> NDArray[np.uint8]:
+        """`(height, width)`, 255 on foreground and 0 elsewhere, from `detect(frame, mask=True)`."""
+        if self._mask is None:
+            raise AttributeError("this detection has no mask: call detect(frame, mask=True)")
+        return self._mask
+
+    def __repr__(self) -> str:
+        return f"Detection(size={self.size}, boxes={self.boxes})"
+
+    @property
+    def _grid(self) -> tuple[int, int]:
+        width, height = self.size
+        return (height + 7) // 8, (width + 7) // 8
+
+    @property
+    def _which_move(self) -> list[bool]:
+        return [moving != 0 for (moving,) in _REGION_MOVING.iter_unpack(self._regions)]
+
+    def _fill(self, chosen: list[bool]) -> NDArray[np.bool_]:
+        """The blocks of the chosen regions."""
+        rows, cols = self._grid
+        blocks = bytearray(rows * cols)
+        ones = b"\1" * cols
+        for row, start, stop, region in _RUN.iter_unpack(self._runs):
+            if chosen[region]:
+                blocks[row * cols + start : row * cols + stop] = ones[start:stop]
+        return np.frombuffer(blocks, np.bool_).reshape(rows, cols)
