@@ -1,0 +1,1 @@
+"""Generated footage, and the timing of dctbg beside its peers."""
