@@ -1,0 +1,97 @@
+"""The options that commands share."""
+
+import functools
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dctbg.cli.overwrite import check_output
+from dctbg.events.outputs import Csv, JsonLines, Output, Table
+from dctbg.events.settings import SettingError, Settings
+
+Command = Callable[..., None]
+
+_DEFAULT = Settings()
+_POLYGON = "[NAME=]X,Y,X,Y,..."
+
+# By field of Settings: the flag, what it takes, and its help.
+_DETECTOR = {
+    "fps": ("--fps", "RATE", f"Frames a second, where the source has no times.  [default: {_DEFAULT.fps}]"),
+    "sensitivity": (
+        "--sensitivity",
+        "0..1",
+        f"Higher finds fainter things.  [default: {_DEFAULT.sensitivity}]",
+    ),
+    "cues": ("--cues", "all|correlation", f"Which detector to use.  [default: {_DEFAULT.cues}]"),
+    "background": ("--background", "JPEG", "Start from this picture of the empty scene."),
+    "table": ("--table", "FILE", "A table from 'dctbg calibrate', for --cues correlation."),
+}
+_EVENTS = {
+    "min_size": ("--min-size", "PERCENT", f"Ignore smaller motion.  [default: {_DEFAULT.min_size:.2%} of the frame]"),
+    "min_duration": ("--min-duration", "TIME", f"Ignore briefer motion.  [default: {_DEFAULT.min_duration}s]"),
+    "gap": ("--gap", "TIME", f"Stillness that ends an event.  [default: {_DEFAULT.gap}s]"),
+    "max_duration": ("--max-duration", "TIME", f"Split longer events.  [default: {_DEFAULT.max_duration}s]"),
+    "zones": ("--zone", _POLYGON, "Watch only this polygon, with corners from 0 to 1. Repeatable."),
+    "exclude": ("--exclude", _POLYGON, "Ignore this polygon. Repeatable."),
+    "mask": ("--mask", "IMAGE", "Watch only where this picture is white."),
+    "clips": ("--clips", "DIR", "Write a clip and a snapshot of each event here."),
+    "pre_roll": ("--pre-roll", "TIME", f"Start clips this much earlier.  [default: {_DEFAULT.pre_roll}s]"),
+    "post_roll": ("--post-roll", "TIME", f"End clips this much later.  [default: {_DEFAULT.post_roll}s]"),
+}  # fmt: skip
+
+
+def _settings_options(table: dict[str, tuple[str, str, str]], command: Command) -> Command:
+    """Give `command` the options in `table`, gathered as one argument `chosen` for `Settings.updated`."""
+
+    @functools.wraps(command)
+    def gather(**arguments: Any) -> None:
+        given = {key: arguments.pop(key) for key in table}
+        chosen = {key: value for key, value in given.items() if value not in (None, ())}
+        try:
+            _DEFAULT.updated(chosen)
+        except SettingError as error:
+            raise click.BadParameter(error.reason, param_hint=table[error.key][0]) from None
+        command(chosen=chosen, **arguments)
+
+    decorated: Command = gather
+    for key, (flag, takes, text) in reversed(table.items()):
+        decorated = click.option(flag, key, metavar=takes, multiple=takes == _POLYGON, help=text)(decorated)
+    return decorated
+
+
+detector_options = functools.partial(_settings_options, _DETECTOR)
+pipeline_options = functools.partial(_settings_options, _DETECTOR | _EVENTS)
+
+
+def text_options(command: Command) -> Command:
+    """Give `command` the arguments `as_json` and `csv`, for `text_outputs`."""
+    as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON lines in place of the table.")
+    csv = click.option(
+        "--csv", type=click.Path(path_type=Path), metavar="FILE", help="Write CSV here ('-': stdout)."
+    )
+    return as_json(csv(command))
+
+
+def text_outputs(
+    stack: ExitStack,
+    *,
+    as_json: bool,
+    csv: Path | None,
+    inputs: Iterable[str | Path | None],
+    force: bool,
+    live: bool = False,
+) -> list[Output]:
+    """What `text_options` ask for. `stack` closes the file."""
+    if csv == Path("-"):
+        if as_json:
+            raise click.UsageError("--json and '--csv -' cannot share stdout")
+        return [Csv(sys.stdout, live=live)]
+    outputs: list[Output] = [(JsonLines if as_json else Table)(sys.stdout, live=live)]
+    if csv:
+        check_output(csv, inputs=inputs, force=force)
+        outputs.append(Csv(stack.enter_context(csv.open("w", encoding="utf-8", newline="")), live=live))
+    return outputs

@@ -1,0 +1,103 @@
+"""Decides which moving regions count: those large enough, in the watched part of the picture."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dctbg.events.event import Rectangle
+from dctbg.events.settings import Settings, Zone
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from dctbg.detect import Detection
+
+Blocks = NDArray[np.bool_]
+
+
+class WatchedArea:
+    """The zones, exclusions and mask of `settings`, laid over the 8x8 blocks of the current frame size."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._mask = read_mask(settings.mask) if settings.mask else None
+        self._least_area = 0.0
+        self._zones: list[tuple[str, Blocks]] = []
+        self.blocks: Blocks | None = None
+        """Which blocks are watched; None if all are."""
+
+    def resize(self, size: tuple[int, int]) -> None:
+        settings = self._settings
+        self._least_area = settings.min_size * size[0] * size[1]
+        if not (settings.zones or settings.exclude or self._mask):
+            return
+        allowed = np.ones((-(-size[1] // 8), -(-size[0] // 8)), np.bool_)
+        if self._mask:
+            allowed &= _covered(self._mask.resize(size))
+        for zone in settings.exclude:
+            allowed &= ~_covered(_drawn(zone, size))
+        self._zones = [(zone.name, allowed & _covered(_drawn(zone, size))) for zone in settings.zones]
+        self.blocks = np.logical_or.reduce([blocks for _, blocks in self._zones]) if self._zones else allowed
+
+    def select(self, found: Detection) -> tuple[Sequence[Rectangle], Sequence[str]]:
+        """The boxes of the moving regions that count, cut to the watched part, and the zones they touch."""
+        least = self._least_area
+        if self.blocks is None:
+            return [box for box in found.moving_boxes if box[2] * box[3] >= least], ()
+        moving = found.moving & self.blocks
+        boxes, names = [], []
+        for box in found.moving_boxes:
+            x, y, width, height = box
+            if width * height < least:
+                continue
+            window = np.s_[y // 8 : (y + height + 7) // 8, x // 8 : (x + width + 7) // 8]
+            part = _occupied_part(box, moving[window])
+            if part and part[2] * part[3] >= least:
+                boxes.append(part)
+                names += [name for name, blocks in self._zones if (moving[window] & blocks[window]).any()]
+        return boxes, names
+
+
+def read_mask(path: Path) -> Image:
+    """White is watched; black and transparent are not."""
+    from PIL import Image, UnidentifiedImageError
+
+    try:
+        with Image.open(path) as file:
+            picture = file.convert("RGBA")
+    except (UnidentifiedImageError, Image.DecompressionBombError):
+        raise ValueError(f"{path}: the mask is not a picture that can be read") from None
+    mask = Image.alpha_composite(Image.new("RGBA", picture.size, "black"), picture).convert("L")
+    if np.asarray(mask).max() < 128:
+        raise ValueError(f"{path}: the mask has no white part, so nothing would be watched")
+    return mask
+
+
+def _drawn(zone: Zone, size: tuple[int, int]) -> Image:
+    from PIL import Image, ImageDraw
+
+    picture = Image.new("L", size)
+    ImageDraw.Draw(picture).polygon([(x * (size[0] - 1), y * (size[1] - 1)) for x, y in zone.corners], 255)
+    return picture
+
+
+def _covered(picture: Image) -> Blocks:
+    """The blocks that are at least half white. A shape too thin for that gets the blocks that it touches."""
+    cover = np.asarray(picture.reduce(8))
+    return cover >= (128 if cover.max() >= 128 else 1)
+
+
+def _occupied_part(box: Rectangle, blocks: Blocks) -> Rectangle | None:
+    """Shrink `box` to those of its `blocks` that are set."""
+    rows, cols = blocks.nonzero()
+    if not len(rows):
+        return None
+    x, y, width, height = box
+    left, top = int(cols.min()) * 8, int(rows[0]) * 8
+    right, bottom = min(int(cols.max()) * 8 + 8, width), min(int(rows[-1]) * 8 + 8, height)
+    return x + left, y + top, right - left, bottom - top
