@@ -1,0 +1,6 @@
+"""Files, folders, pipes and cameras, each as an iterable of JPEG Frames."""
+
+from dctbg.sources.opening import open, recordings
+from dctbg.sources.source import Source
+
+__all__ = ["Source", "open", "recordings"]

@@ -1,0 +1,151 @@
+"""Tell what kind of source a name stands for."""
+
+import glob
+import math
+import os
+import re
+import sys
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from typing import IO, cast
+
+from dctbg.errors import SourceError
+from dctbg.sources.mjpeg import MjpegFile, MjpegPipe, reading, split
+from dctbg.sources.pictures import JPEG_SUFFIXES, OTHER_SUFFIXES, Pictures, having_suffix
+from dctbg.sources.source import Source
+
+MAX_BYTES = 128 << 20
+
+MJPEG_SUFFIXES = {".mjpeg", ".mjpg"}
+VIDEO_SUFFIXES = MJPEG_SUFFIXES | {
+    *(".avi", ".mov", ".mkv", ".mp4", ".m4v", ".webm", ".ts", ".mts", ".mpg", ".mpeg", ".flv", ".wmv"),
+    *(".asf", ".dav", ".h264", ".264", ".h265", ".265", ".hevc"),
+}
+
+MOST_IN_A_STILL = 3
+HEAD_BYTES = 4096
+CONTAINER = re.compile(rb"RIFF....AVI |....(ftyp|moov|mdat|wide|free)|\x1a\x45\xdf\xa3|FLV\x01", re.DOTALL)
+JPEG_AFTER_TEXT = re.compile(rb"[ -~\t\r\n]*\xff\xd8")
+OTHER_PICTURE = re.compile(rb"\x89PNG|BM....\0\0\0\0|II\*\0|MM\0\*|RIFF....WEBP|P[56]\s", re.DOTALL)
+
+
+def open(
+    source: str | os.PathLike[str] | IO[bytes],
+    *,
+    fps: float = 25,
+    max_bytes: int = MAX_BYTES,
+    live: bool = False,
+) -> Source:
+    """Open a video file, a picture, a folder or glob of pictures, a binary file object, or "-" for stdin.
+
+    `fps` times the frames that have no timestamps. With `live`, a pipe's frames are timed by the clock.
+    A frame longer than `max_bytes` is cut short, for the decoder to refuse.
+    """
+    if not 0 < fps < math.inf:
+        raise ValueError(f"fps must be above 0, not {fps}")
+    if not isinstance(source, str | os.PathLike):
+        return _open_pipe(source, str(getattr(source, "name", "stream")), fps, max_bytes, live)
+    name = os.fspath(source)
+    if source == "-":
+        return _open_pipe(sys.stdin.buffer, "stdin", fps, max_bytes, live)
+    path = Path(name)
+    try:
+        if (members := _members(name)) is not None:
+            return _open_pictures(members, name, fps, max_bytes)
+        if path.is_fifo():
+            return _open_pipe(path.open("rb"), name, fps, max_bytes, live)
+        return _open_file(path, fps, max_bytes)
+    except SourceError:
+        raise
+    except OSError as error:
+        raise SourceError(f"{name}: {error.strerror or error}") from error
+
+
+def recordings(name: str) -> list[str]:
+    """The video files in a folder, at any depth, or in a glob. Anything else is one recording itself."""
+    try:
+        members = _members(name) or []
+    except OSError:
+        return [name]  # opening it will tell why
+    videos = having_suffix(members, VIDEO_SUFFIXES)
+    pictures = sum(member.suffix.lower() in JPEG_SUFFIXES | OTHER_SUFFIXES for member in members)
+    if pictures > 2 * len(videos):  # more than a recorder's thumbnails: these are the frames
+        return [name]
+    if name and Path(name).is_dir():
+        videos = having_suffix(Path(name).rglob("*"), VIDEO_SUFFIXES)
+    return [str(video) for video in videos] or [name]
+
+
+def _members(name: str) -> list[Path] | None:
+    """What a folder or a glob holds; None for any other name."""
+    path = Path(name)
+    if name and path.is_dir():
+        return list(path.iterdir())
+    if glob.escape(name) != name and "://" not in name and not path.exists():
+        return [Path(match) for match in glob.glob(str(path.expanduser()), recursive=True)]  # noqa: PTH207
+    return None
+
+
+def _open_pictures(members: list[Path], name: str, fps: float, max_bytes: int) -> Source:
+    jpegs, others = having_suffix(members, JPEG_SUFFIXES), having_suffix(members, OTHER_SUFFIXES)
+    if jpegs or others:
+        return Pictures(max(jpegs, others, key=len), name, fps, max_bytes, jpeg=len(jpegs) >= len(others))
+    if videos := having_suffix(members, VIDEO_SUFFIXES):
+        raise SourceError(f"{name}: it holds videos, not pictures; name one of them, such as {videos[0]}")
+    raise SourceError(f"{name}: no pictures found")
+
+
+def _open_file(path: Path, fps: float, max_bytes: int) -> Source:
+    with reading(path) as file:
+        head = file.read(HEAD_BYTES)
+    if not head:
+        raise SourceError(f"{path}: the file is empty")
+    if OTHER_PICTURE.match(head):
+        return Pictures([path], str(path), fps, max_bytes, jpeg=False)
+    if not CONTAINER.match(head):
+        if (
+            head.startswith(b"\xff\xd8")
+            and path.suffix.lower() in JPEG_SUFFIXES
+            and _is_still(path, max_bytes)
+        ):
+            return Pictures([path], str(path), fps, max_bytes, jpeg=True)
+        if JPEG_AFTER_TEXT.match(head) or path.suffix.lower() in MJPEG_SUFFIXES:
+            return MjpegFile(path, fps, max_bytes)
+
+    from dctbg.sources.container import Container, UnreadableContainerError
+
+    try:
+        return Container(path, str(path), fps, max_bytes)
+    except UnreadableContainerError:
+        return MjpegFile(path, fps, max_bytes, broken=True)
+
+
+def _is_still(path: Path, max_bytes: int) -> bool:
+    """A photo may have a preview and a depth map appended; a stream saved as .jpg has many frames."""
+    with reading(path) as file:
+        return next(islice(split(file.read, max_bytes), MOST_IN_A_STILL, None), None) is None
+
+
+def _open_pipe(file: IO[bytes], name: str, fps: float, max_bytes: int, live: bool) -> Source:
+    pipe = _Peeked(getattr(file, "read1", file.read))
+    if not CONTAINER.match(pipe.head):
+        return MjpegPipe(pipe.read, name, fps, max_bytes, live)
+
+    from dctbg.sources.container import Container
+
+    return Container(cast(IO[bytes], pipe), name, fps, max_bytes)
+
+
+class _Peeked:
+    """A pipe whose first bytes can be looked at, and are read all the same."""
+
+    def __init__(self, read: Callable[[int], bytes]) -> None:
+        self._read = read
+        self.head = b""
+        while len(self.head) < 12 and (piece := read(HEAD_BYTES)):
+            self.head += piece
+
+    def read(self, size: int) -> bytes:
+        piece, self.head = self.head[:size], self.head[size:]
+        return piece or self._read(size)

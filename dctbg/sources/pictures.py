@@ -1,0 +1,82 @@
+"""Still pictures as the frames of a video."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from dctbg.frame import Frame
+from dctbg.sources.source import Source, spread
+
+JPEG_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif"}
+OTHER_SUFFIXES = {".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pnm"}
+
+QUALITY = 95
+
+
+def in_natural_order(paths: Iterable[Path]) -> list[Path]:
+    """Sorted so that frame2 comes before Frame10."""
+
+    def key(path: Path) -> tuple[list[str | int], Path]:
+        runs = re.split(r"([0-9]+)", str(path.with_suffix("")).casefold())
+        return [int(run) if place % 2 else run for place, run in enumerate(runs)], path
+
+    return sorted(paths, key=key)
+
+
+def having_suffix(paths: Iterable[Path], suffixes: set[str]) -> list[Path]:
+    """The visible files among `paths` that have one of the suffixes, in natural order."""
+    named = (path for path in paths if path.suffix.lower() in suffixes and not path.name.startswith("."))
+    return in_natural_order(path for path in named if path.is_file())
+
+
+class Pictures(Source):
+    """A file for each frame. One that cannot be read is an empty frame, which counts as damaged."""
+
+    kind = "pictures"
+    replayable = True
+
+    def __init__(self, paths: list[Path], name: str, fps: float, max_bytes: int, *, jpeg: bool) -> None:
+        super().__init__(name, fps, max_bytes)
+        self._paths = paths
+        self.progress = 0.0
+        if not jpeg:
+            self._tell_transcoded(paths[0].suffix[1:].upper() or "its format")
+
+    def __iter__(self) -> Iterator[Frame]:
+        for index in range(len(self._paths)):
+            self.progress = (index + 1) / len(self._paths)
+            yield self._frame(index)
+
+    def sample(self, count: int) -> Iterator[Frame]:
+        return map(self._frame, spread(len(self._paths), count))
+
+    def _frame(self, index: int) -> Frame:
+        path = self._paths[index]
+        try:
+            with path.open("rb") as file:
+                data = file.read(min(path.stat().st_size, self.max_bytes + 1))
+            if self.transcoded:
+                data = _as_jpeg(data)
+        except OSError as error:
+            self._tell_once(f"a file cannot be read: {error.strerror or error}")
+            data = b""
+        return Frame(data, index, index / self.fps)
+
+
+def _as_jpeg(data: bytes) -> bytes:
+    from PIL import Image, UnidentifiedImageError
+
+    coded = io.BytesIO()
+    try:
+        picture: Image.Image = Image.open(io.BytesIO(data))
+        if picture.mode.startswith("I"):  # 16-bit grey, which converting would clip
+            picture = picture.convert("I").point(lambda value: value / 257)
+        if picture.mode not in ("L", "RGB"):
+            picture = picture.convert("L" if picture.mode in ("1", "I", "LA") else "RGB")
+        picture.save(coded, "JPEG", quality=QUALITY)
+    except UnidentifiedImageError as error:
+        raise OSError("it is no picture") from error
+    except (ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise OSError(str(error)) from error
+    return coded.getvalue()
