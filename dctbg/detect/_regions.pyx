@@ -1,0 +1,128 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""Connected regions of foreground blocks. Blocks that touch at a corner are connected.
+
+The work is on runs of blocks, so an empty frame costs one `memchr`.
+"""
+
+cimport cython
+from libc.stdint cimport int32_t, uint8_t
+from libc.string cimport memchr
+
+import numpy as np
+
+
+@cython.final
+cdef class Regions:
+    """The regions of one frame after another, for pictures of one size."""
+
+    def __cinit__(self, Py_ssize_t width, Py_ssize_t height):
+        self.width, self.height = width, height
+        self.rows, self.cols = (height + 7) // 8, (width + 7) // 8
+        cdef Py_ssize_t most_runs = self.rows * ((self.cols + 1) // 2)
+        cdef uint8_t[::1] storage = np.empty(most_runs * (sizeof(Run) + sizeof(Region)), np.uint8)
+        self.storage = storage
+        self.runs = <Run*>&storage[0]
+        self.regions = <Region*>(self.runs + most_runs)
+
+    cdef void find(self, const uint8_t* labels) noexcept nogil:
+        """Fill `runs` and `regions` from rows x cols labels, each 0 or 1."""
+        self.run_count = find_runs(labels, self.rows, self.cols, self.runs)
+        join_runs(self.runs, self.run_count)
+        self.count = gather_regions(self.runs, self.run_count, self.width, self.height, self.regions)
+
+    cdef void count_changes(self, const uint8_t* changed) noexcept nogil:
+        """Sum a rows x cols map of 0 and 1 over each region. Only foreground blocks are read."""
+        cdef Py_ssize_t i, col
+        cdef Run run
+        cdef int32_t total
+        for i in range(self.run_count):
+            run = self.runs[i]
+            total = 0
+            for col in range(run.start, run.stop):
+                total += changed[run.row * self.cols + col]
+            self.regions[run.region].changed += total
+
+    cdef bytes packed_runs(self):
+        return (<char*>self.runs)[:self.run_count * sizeof(Run)]
+
+    cdef bytes packed_regions(self):
+        return (<char*>self.regions)[:self.count * sizeof(Region)]
+
+
+cdef Py_ssize_t find_runs(const uint8_t* labels, Py_ssize_t rows, Py_ssize_t cols, Run* runs) noexcept nogil:
+    """List the runs, each as its own region, and return their number."""
+    cdef Py_ssize_t at = 0, count = 0, row = 0, start, stop
+    cdef const uint8_t* found
+    while True:
+        found = <const uint8_t*>memchr(labels + at, 1, rows * cols - at)
+        if found == NULL:
+            return count
+        while found >= labels + (row + 1) * cols:
+            row += 1
+        start = found - labels - row * cols
+        stop = start + 1
+        while stop < cols and labels[row * cols + stop]:
+            stop += 1
+        runs[count] = Run(row, start, stop, count)
+        count += 1
+        at = row * cols + stop
+
+
+cdef void join_runs(Run* runs, Py_ssize_t count) noexcept nogil:
+    """Union-find: leave each run's `region` pointing to an earlier run of its region, or to itself."""
+    cdef Py_ssize_t i, above, first_above = 0
+    cdef int32_t ours, theirs
+    for i in range(count):
+        while runs[first_above].row < runs[i].row - 1 or (
+            runs[first_above].row < runs[i].row and runs[first_above].stop < runs[i].start
+        ):
+            first_above += 1
+        above = first_above
+        while runs[above].row < runs[i].row and runs[above].start <= runs[i].stop:
+            ours, theirs = root(runs, i), root(runs, above)
+            runs[max(ours, theirs)].region = min(ours, theirs)
+            above += 1
+
+
+cdef inline int32_t root(Run* runs, int32_t i) noexcept nogil:
+    while runs[i].region != i:
+        runs[i].region = runs[runs[i].region].region
+        i = runs[i].region
+    return i
+
+
+cdef Py_ssize_t gather_regions(
+    Run* runs, Py_ssize_t run_count, int32_t width, int32_t height, Region* regions
+) noexcept nogil:
+    """Turn the links of `join_runs` into region numbers, measure the regions and return their number."""
+    cdef Py_ssize_t i, count = 0
+    cdef Run* run
+    cdef Region* region
+    cdef int32_t right
+    for i in range(run_count):
+        run = runs + i
+        if run.region == i:
+            regions[count] = Region(8 * run.start, 8 * run.row, 0, 0, 0, 0, 0)
+            run.region = count
+            count += 1
+        else:
+            run.region = runs[run.region].region
+        region = regions + run.region
+        right = max(region.x + region.width, min(8 * run.stop, width))
+        region.x = min(region.x, 8 * run.start)
+        region.width = right - region.x
+        region.height = min(8 * run.row + 8, height) - region.y
+        region.area += run.stop - run.start
+    return count
+
+
+def connected_regions(labels, changed):
+    """The runs and the regions of a boolean grid, as rows of integers in the order of their structs."""
+    cdef const uint8_t[:, ::1] label_grid = np.not_equal(labels, 0, order="C").view(np.uint8)
+    cdef const uint8_t[:, ::1] changes = np.logical_and(labels, changed, order="C").view(np.uint8)
+    cdef Regions found = Regions(8 * label_grid.shape[1], 8 * label_grid.shape[0])
+    found.find(&label_grid[0, 0])
+    found.count_changes(&changes[0, 0])
+    runs = np.frombuffer(found.packed_runs(), np.int32)
+    regions = np.frombuffer(found.packed_regions(), np.int32)
+    return runs.reshape(-1, 4), regions.reshape(-1, 7)

@@ -1,0 +1,69 @@
+"""Operators on `(..., 8, 8)` arrays of dequantised DCT blocks.
+
+The DCT is orthonormal, so each gives what the same operation gives on the blocks' pixels.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dctbg.ops import _blocks
+from dctbg.ops._blocks import Measure
+
+
+def remove_mean(blocks: ArrayLike) -> NDArray[Any]:
+    """The blocks with their mean brightness taken away: a copy, of the same type, with DC set to 0."""
+    blocks = _as_blocks(blocks)
+    rows = _rows(blocks, _working_type(blocks))
+    out = np.empty_like(rows)
+    _blocks.remove_mean(rows, out)
+    return out.reshape(blocks.shape).astype(blocks.dtype, copy=False)
+
+
+def energy(blocks: ArrayLike) -> NDArray[np.float64]:
+    """Each block's AC energy: the sum of its pixels' squared distances from their mean."""
+    blocks = _as_blocks(blocks)
+    rows = _rows(blocks, _working_type(blocks))
+    return _measure(Measure.ENERGY, rows, rows, blocks.shape)
+
+
+def correlate(a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
+    """The correlation coefficient of each pair of blocks, from -1 to 1. It is 0 where either is flat."""
+    return _measure_pairs(Measure.CORRELATION, a, b)
+
+
+def ssd(a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
+    """The sum of squared differences of each pair of blocks, their means included."""
+    return _measure_pairs(Measure.SSD, a, b)
+
+
+def _measure_pairs(what: Measure, a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
+    pair = _as_blocks(a), _as_blocks(b)
+    shape = np.broadcast_shapes(pair[0].shape, pair[1].shape)
+    dtype = _working_type(*pair)
+    a_rows, b_rows = (_rows(x if x.size == 64 else np.broadcast_to(x, shape), dtype) for x in pair)
+    return _measure(what, a_rows, b_rows, shape)
+
+
+def _measure(what: Measure, a: NDArray[Any], b: NDArray[Any], shape: tuple[int, ...]) -> NDArray[np.float64]:
+    out = np.empty(shape[:-2])
+    _blocks.measure(what, a, b, out.reshape(-1))
+    return out
+
+
+def _as_blocks(blocks: ArrayLike) -> NDArray[Any]:
+    blocks = np.asarray(blocks)
+    if blocks.dtype.kind not in "iuf":
+        raise TypeError(f"blocks must be an array of real numbers, not of {blocks.dtype}")
+    if blocks.shape[-2:] != (8, 8):
+        raise ValueError(f"blocks must have the shape (..., 8, 8), not {blocks.shape}")
+    return blocks
+
+
+def _working_type(*arrays: NDArray[Any]) -> type:
+    return np.int16 if all(np.can_cast(array.dtype, np.int16) for array in arrays) else np.float64
+
+
+def _rows(blocks: NDArray[Any], dtype: type) -> NDArray[Any]:
+    return np.ascontiguousarray(blocks, dtype).reshape(-1, 64)
