@@ -1,7 +1,7 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
-"""Connected regions of foreground blocks. Blocks that touch at a corner are connected.
+"""Connected regions of foreground cells. Cells that touch at a corner are connected.
 
-The work is on runs of blocks, so an empty frame costs one `memchr`.
+The work is on runs of cells, so an empty frame costs one `memchr`.
 """
 
 cimport cython
@@ -15,9 +15,9 @@ import numpy as np
 cdef class Regions:
     """The regions of one frame after another, for pictures of one size."""
 
-    def __cinit__(self, Py_ssize_t width, Py_ssize_t height):
-        self.width, self.height = width, height
-        self.rows, self.cols = (height + 7) // 8, (width + 7) // 8
+    def __cinit__(self, Py_ssize_t width, Py_ssize_t height, Py_ssize_t cell_size):
+        self.width, self.height, self.cell_size = width, height, cell_size
+        self.rows, self.cols = (height - 1) // cell_size + 1, (width - 1) // cell_size + 1
         cdef Py_ssize_t most_runs = self.rows * ((self.cols + 1) // 2)
         cdef uint8_t[::1] storage = np.empty(most_runs * (sizeof(Run) + sizeof(Region)), np.uint8)
         self.storage = storage
@@ -28,10 +28,12 @@ cdef class Regions:
         """Fill `runs` and `regions` from rows x cols labels, each 0 or 1."""
         self.run_count = find_runs(labels, self.rows, self.cols, self.runs)
         join_runs(self.runs, self.run_count)
-        self.count = gather_regions(self.runs, self.run_count, self.width, self.height, self.regions)
+        self.count = gather_regions(
+            self.runs, self.run_count, self.width, self.height, self.cell_size, self.regions
+        )
 
     cdef void count_changes(self, const uint8_t* changed) noexcept nogil:
-        """Sum a rows x cols map of 0 and 1 over each region. Only foreground blocks are read."""
+        """Sum a rows x cols map of 0 and 1 over each region. Only foreground cells are read."""
         cdef Py_ssize_t i, col
         cdef Run run
         cdef int32_t total
@@ -92,7 +94,7 @@ cdef inline int32_t root(Run* runs, int32_t i) noexcept nogil:
 
 
 cdef Py_ssize_t gather_regions(
-    Run* runs, Py_ssize_t run_count, int32_t width, int32_t height, Region* regions
+    Run* runs, Py_ssize_t run_count, int32_t width, int32_t height, int32_t cell_size, Region* regions
 ) noexcept nogil:
     """Turn the links of `join_runs` into region numbers, measure the regions and return their number."""
     cdef Py_ssize_t i, count = 0
@@ -102,16 +104,16 @@ cdef Py_ssize_t gather_regions(
     for i in range(run_count):
         run = runs + i
         if run.region == i:
-            regions[count] = Region(8 * run.start, 8 * run.row, 0, 0, 0, 0, 0)
+            regions[count] = Region(cell_size * run.start, cell_size * run.row, 0, 0, 0, 0, 0)
             run.region = count
             count += 1
         else:
             run.region = runs[run.region].region
         region = regions + run.region
-        right = max(region.x + region.width, min(8 * run.stop, width))
-        region.x = min(region.x, 8 * run.start)
+        right = max(region.x + region.width, min(cell_size * run.stop, width))
+        region.x = min(region.x, cell_size * run.start)
         region.width = right - region.x
-        region.height = min(8 * run.row + 8, height) - region.y
+        region.height = min(cell_size * (run.row + 1), height) - region.y
         region.area += run.stop - run.start
     return count
 
@@ -120,7 +122,7 @@ def connected_regions(labels, changed):
     """The runs and the regions of a boolean grid, as rows of integers in the order of their structs."""
     cdef const uint8_t[:, ::1] label_grid = np.not_equal(labels, 0, order="C").view(np.uint8)
     cdef const uint8_t[:, ::1] changes = np.logical_and(labels, changed, order="C").view(np.uint8)
-    cdef Regions found = Regions(8 * label_grid.shape[1], 8 * label_grid.shape[0])
+    cdef Regions found = Regions(8 * label_grid.shape[1], 8 * label_grid.shape[0], 8)
     found.find(&label_grid[0, 0])
     found.count_changes(&changes[0, 0])
     runs = np.frombuffer(found.packed_runs(), np.int32)

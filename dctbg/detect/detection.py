@@ -2,7 +2,7 @@
 
 from itertools import compress
 from struct import Struct
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ EVIDENCE_UNIT = 256
 _RUN = Struct("4i")
 _REGION_BOX = Struct("4i12x")
 _REGION_MOVING = Struct("24xi")
+
+_Value = TypeVar("_Value", bound=np.generic)
 
 
 class Box(NamedTuple):
@@ -28,11 +30,12 @@ class Box(NamedTuple):
 class Detection:
     """The foreground of one frame. Arrays and lists are built when they are asked for."""
 
-    __slots__ = ("_evidence", "_mask", "_regions", "_runs", "size")
+    __slots__ = ("_evidence", "_mask", "_regions", "_runs", "_scale", "size")
 
     def __init__(
         self,
         size: tuple[int, int],
+        scale: int,
         evidence: bytes,
         runs: bytes,
         regions: bytes,
@@ -40,6 +43,7 @@ class Detection:
     ) -> None:
         self.size = size
         """The frame's (width, height) in pixels."""
+        self._scale = scale  # evidence and runs are on a grid of cells, each this many blocks across
         self._evidence = evidence
         self._runs = runs
         self._regions = regions
@@ -50,7 +54,7 @@ class Detection:
         """Each 8x8 block's probability of foreground, before the graph cut: `(rows, cols)`."""
         evidence = np.frombuffer(self._evidence, np.int16).reshape(self._grid).astype(np.float32)
         probability: NDArray[np.float32] = 0.5 + 0.5 * np.tanh(evidence / (2 * EVIDENCE_UNIT))
-        return probability
+        return self._to_blocks(probability)
 
     @property
     def blocks(self) -> NDArray[np.bool_]:
@@ -87,7 +91,7 @@ class Detection:
     @property
     def _grid(self) -> tuple[int, int]:
         width, height = self.size
-        return (height + 7) // 8, (width + 7) // 8
+        return -(-height // (8 * self._scale)), -(-width // (8 * self._scale))
 
     @property
     def _which_move(self) -> list[bool]:
@@ -96,9 +100,16 @@ class Detection:
     def _fill(self, chosen: list[bool]) -> NDArray[np.bool_]:
         """The blocks of the chosen regions."""
         rows, cols = self._grid
-        blocks = bytearray(rows * cols)
+        cells = bytearray(rows * cols)
         ones = b"\1" * cols
         for row, start, stop, region in _RUN.iter_unpack(self._runs):
             if chosen[region]:
-                blocks[row * cols + start : row * cols + stop] = ones[start:stop]
-        return np.frombuffer(blocks, np.bool_).reshape(rows, cols)
+                cells[row * cols + start : row * cols + stop] = ones[start:stop]
+        return self._to_blocks(np.frombuffer(cells, np.bool_).reshape(rows, cols))
+
+    def _to_blocks(self, cells: NDArray[_Value]) -> NDArray[_Value]:
+        if self._scale == 1:
+            return cells
+        width, height = self.size
+        wide = cells.repeat(self._scale, 1)[:, : (width + 7) // 8]
+        return wide.repeat(self._scale, 0)[: (height + 7) // 8]

@@ -1,6 +1,7 @@
 # The arithmetic that dctbg.ops and the detectors share. A block is 64 coefficients with DC first;
 # the order of the rest does not matter, as long as it is the same in every block.
 
+from cython cimport floating
 from libc.stdint cimport int16_t, int32_t
 from libc.string cimport memcpy
 
@@ -54,10 +55,12 @@ cdef inline void dequantize(const int16_t* block, const int16_t* steps, int16_t*
         out[i] = block[i] * steps[i]
 
 
-cdef inline number signed_square_correlation(number product, number energy_a, number energy_b) noexcept nogil:
+cdef inline floating signed_square_correlation(
+    floating product, floating energy_a, floating energy_b
+) noexcept nogil:
     """c|c| for the correlation c of eq. 1, which needs no root. It is 0 if either block is flat."""
-    cdef number scale = energy_a * energy_b
-    return product * (product if product > 0 else -product) / (scale + <number>(scale == 0))
+    cdef floating scale = energy_a * energy_b
+    return product * (product if product > 0 else -product) / (scale + <floating>(scale == 0))
 
 
 cdef inline number quantile_step(number estimate, number sample, number up, number down) noexcept nogil:
