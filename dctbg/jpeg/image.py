@@ -1,12 +1,37 @@
 """A JPEG picture as planes of DCT blocks."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Generic, Literal, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from dctbg.errors import JpegError
+from dctbg.jpeg import pixels
+from dctbg.jpeg.quality import quality_tables
 
 ColorSpace = Literal["gray", "YCbCr", "RGB", "CMYK", "YCCK"]
+Blocks = NDArray[np.int16]
+MaybeBlocks = TypeVar("MaybeBlocks", bound=Blocks | None)
+
+PLANE_NAMES = "Y", "Cb", "Cr", "K"
+COMPONENTS = {"gray": 1, "YCbCr": 3, "RGB": 3, "CMYK": 4, "YCCK": 4}
+JFIF = 0xE0, b"JFIF\0\1\1\0\0\1\0\1\0\0"  # version 1.1, square pixels, no thumbnail
+
+
+class _Plane(Generic[MaybeBlocks]):
+    """One of `planes`, by the name that jpeglib gives it whatever the colour space. None if absent."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name, self._number = name, PLANE_NAMES.index(name)
+
+    def __get__(self, image: Any, owner: type) -> MaybeBlocks:
+        present = image is not None and self._number < len(image.planes)
+        blocks: MaybeBlocks = image.planes[self._number] if present else None  # type: ignore[assignment]
+        return blocks
+
+    def __set__(self, image: "DCTImage", blocks: Blocks) -> None:
+        image.planes[image._number(self._name)] = blocks
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -15,7 +40,7 @@ class DCTImage:
 
     width: int
     height: int
-    planes: list[NDArray[np.int16]]
+    planes: list[Blocks]
     """One `(rows, cols, 8, 8)` array a component, in natural order, without MCU padding."""
     qt: NDArray[np.uint16]
     """The quantisation tables, `(tables, 8, 8)`."""
@@ -29,6 +54,98 @@ class DCTImage:
     valid: list[NDArray[np.bool_]] | None = None
     """After a partial read, one `(rows, cols)` mask a component of the blocks that were read."""
 
+    Y = _Plane[Blocks]()
+    Cb = _Plane[Blocks | None]()
+    Cr = _Plane[Blocks | None]()
+    K = _Plane[Blocks | None]()
+
+    @classmethod
+    def from_pixels(cls, array: ArrayLike, *, quality: int = 90, sampling: str = "4:2:0") -> Self:
+        """Compress a uint8 picture, `(height, width)` grey or `(height, width, 3)` RGB.
+
+        `quality` is libjpeg's. `sampling` is "4:2:0", "4:2:2", "4:4:4" or "gray".
+        """
+        picture, tables = np.asarray(array), quality_tables(quality)
+        planes, factors = pixels.compress(picture, tables, sampling)
+        height, width = picture.shape[:2]
+        if len(planes) == 1:
+            return cls(width, height, planes, tables[:1], (0,), factors, "gray", (JFIF,))
+        return cls(width, height, planes, tables, (0, 1, 1), factors, "YCbCr", (JFIF,))
+
+    def dequantized(self, name: str | int = "Y") -> NDArray[np.int32]:
+        """A plane, by name or number, times its quantisation table."""
+        number = self._number(name)
+        values: NDArray[np.int32] = np.multiply(self.planes[number], self.steps(number).astype(np.int32))
+        return values
+
+    def steps(self, name: str | int = "Y") -> NDArray[np.uint16]:
+        """A plane's quantisation table, `(8, 8)`."""
+        return np.asarray(self.qt[self.quant_tbl_no[self._number(name)]])
+
+    def plane_size(self, name: str | int = "Y") -> tuple[int, int]:
+        """A plane's (width, height) in samples. Its last blocks may reach past them."""
+        (h, v), (most_h, most_v) = self.sampling[self._number(name)], self.mcu_factors
+        return -(-self.width * h // most_h), -(-self.height * v // most_v)
+
     @property
-    def Y(self) -> NDArray[np.int16]:
-        return self.planes[0]
+    def mcu_factors(self) -> tuple[int, int]:
+        """The largest horizontal and vertical sampling factors."""
+        return max(h for h, _ in self.sampling), max(v for _, v in self.sampling)
+
+    def to_rgb(self) -> NDArray[np.uint8]:
+        """The picture as `(height, width, 3)`, within rounding of libjpeg's."""
+        return pixels.to_rgb(self.checked())
+
+    def to_gray(self) -> NDArray[np.uint8]:
+        """The picture's luma as `(height, width)`, within rounding of libjpeg's."""
+        return pixels.to_gray(self.checked())
+
+    def checked(self) -> "DCTImage":
+        """This picture with contiguous arrays of the declared types. Raises JpegError if its fields disagree.
+
+        Construction checks nothing, so that it is cheap and fields can be changed one by one.
+        """
+        count = COMPONENTS.get(self.color_space)
+        if not count == len(self.planes) == len(self.sampling) == len(self.quant_tbl_no):
+            raise JpegError(
+                f"{len(self.planes)} planes, {len(self.sampling)} sampling factors and "
+                f"{len(self.quant_tbl_no)} table numbers do not make a {self.color_space} picture"
+            )
+        if min(self.width, self.height) < 1:
+            raise JpegError(f"a picture cannot be {self.width}x{self.height}")
+        if not all(1 <= factor <= 4 for pair in self.sampling for factor in pair):
+            raise JpegError(f"sampling factors must be from 1 to 4, not {self.sampling}")
+        tables = _exactly(self.qt, np.uint16, "qt")
+        if tables.shape[1:] != (8, 8) or not all(0 <= number < len(tables) for number in self.quant_tbl_no):
+            raise JpegError(f"qt of shape {tables.shape} does not hold the 8x8 tables {self.quant_tbl_no}")
+        planes = []
+        for name, plane in zip(PLANE_NAMES, self.planes, strict=False):
+            width, height = self.plane_size(name)
+            shape = -(-height // 8), -(-width // 8), 8, 8
+            if np.shape(plane) != shape:
+                raise JpegError(f"{name} must have the shape {shape} in this picture, not {np.shape(plane)}")
+            planes.append(_exactly(plane, np.int16, name))
+        return replace(self, planes=planes, qt=tables)
+
+    def __repr__(self) -> str:
+        factors = ",".join(f"{h}x{v}" for h, v in self.sampling)
+        return f"<DCTImage {self.width}x{self.height} {self.color_space} {factors}>"
+
+    def _number(self, name: str | int) -> int:
+        names = PLANE_NAMES[: len(self.planes)]
+        if name in names:
+            return names.index(name)
+        if name in range(len(names)):
+            return int(name)
+        raise ValueError(f"this picture has no plane {name!r}, only {', '.join(names)}")
+
+
+def _exactly(values: ArrayLike, dtype: type[np.integer[Any]], name: str) -> NDArray[Any]:
+    given = np.asarray(values)
+    if given.dtype == dtype:
+        return np.ascontiguousarray(given)
+    with np.errstate(invalid="ignore"):
+        converted = np.ascontiguousarray(given, dtype)
+    if not np.array_equal(converted, given):
+        raise JpegError(f"JPEG cannot hold {name}: it must be whole numbers that fit in {dtype.__name__}")
+    return converted
