@@ -3,37 +3,55 @@
 import errno
 import glob
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
+from dctbg.sources.pictures import JPEG_SUFFIXES, OTHER_SUFFIXES, having_suffix
+
+Inputs = Iterable[str | Path | None]
+"""As the user typed them: files, folders of pictures, patterns, URLs or "-"."""
+
 force_option = click.option("--force", is_flag=True, help="Replace outputs that already exist.")
 
 
-def check_output(path: Path, *, inputs: Iterable[str | Path | None] = (), force: bool) -> None:
-    """Refuse, before any work is done, a file that must not or cannot be written.
-
-    `inputs` are as the user typed them: files, folders, patterns, URLs or "-".
-    """
+def check_output(path: Path, *, inputs: Inputs = (), force: bool) -> None:
+    """Refuse, before any work is done, a file that must not or cannot be written."""
     if path.is_dir():
         raise OSError(errno.EISDIR, "is a folder, not a file", str(path))
-    if path.exists():
-        if any(_reads(str(source), path) for source in inputs if source is not None):
-            raise OSError(errno.EEXIST, "is also an input; choose another output", str(path))
-        if not force:
-            raise OSError(errno.EEXIST, "already exists; use --force to replace it", str(path))
+    if path.is_file():  # writing to a pipe or to /dev/null replaces nothing
+        check_replaceable([path], inputs=inputs, force=force)
     if not path.parent.is_dir():
         raise OSError(errno.ENOENT, "no such folder", str(path.parent))
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES), str(path))
 
 
-def _reads(source: str, path: Path) -> bool:
-    """Whether the existing file `path` is, or may be, read as part of `source`."""
+def check_replaceable(existing: Sequence[Path], *, inputs: Inputs, force: bool) -> None:
+    """Refuse to replace these files without `force`, or at all if one is read, under any name, as input."""
+    read = {identity for source in inputs if source is not None for identity in _identities(str(source))}
+    for path in existing:
+        if _identity(path) in read:
+            raise OSError(errno.EEXIST, "is also an input; choose another output", str(path))
+    if existing and not force:
+        raise OSError(errno.EEXIST, "already exists; use --force to replace it", str(existing[0]))
+
+
+def _identities(source: str) -> Iterator[tuple[int, int]]:
+    files: list[str | Path | int]
     if source == "-":
-        return os.path.samestat(os.fstat(0), path.stat())
-    if Path(source).is_dir():
-        is_text = path.suffix.lower() in {".html", ".csv", ".json", ".jsonl"}
-        return not is_text and path.resolve().is_relative_to(Path(source).resolve())
-    return any(Path(name).exists() and path.samefile(name) for name in [source, *glob.glob(source)])  # noqa: PTH207
+        files = [0]
+    elif os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises for a long URL)
+        files = [*having_suffix(Path(source).iterdir(), JPEG_SUFFIXES | OTHER_SUFFIXES)]
+    else:
+        files = [source, *glob.glob(os.path.expanduser(source), recursive=True)]  # noqa: PTH111, PTH207
+    for file in files:
+        with suppress(OSError):
+            yield _identity(file)
+
+
+def _identity(file: str | Path | int) -> tuple[int, int]:
+    status = os.stat(file)  # noqa: PTH116 (it may be a descriptor)
+    return status.st_dev, status.st_ino

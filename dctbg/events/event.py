@@ -57,9 +57,3 @@ class Event:
             "snapshot": str(self.snapshot) if self.snapshot else None,
             "version": FORMAT_VERSION,
         }
-
-
-def clock(seconds: float) -> str:
-    """A place in a recording, such as 1:02:03.4."""
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"

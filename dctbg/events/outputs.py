@@ -6,7 +6,8 @@ import threading
 from collections.abc import Iterable
 from typing import Protocol, TextIO
 
-from dctbg.events.event import Event, clock
+from dctbg.events.event import Event
+from dctbg.events.wording import clock, printable
 
 
 class Output(Protocol):
@@ -99,11 +100,6 @@ class Table(_TextOutput):
     def _write_row(self, state: str, start: str, length: str, frames: str, box: str, source: str) -> None:
         opening = f"{state:5}  {start:19}" if self._live else f"{start:10}"
         self._file.write(f"{opening}  {length:>7}  {frames:15}  {box:19}  {source}\n")
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, and the bytes of a file name that are not text."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def _as_text(cell: str) -> str:

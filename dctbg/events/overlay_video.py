@@ -1,0 +1,35 @@
+"""Codes pictures as a video that ordinary players show."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from pathlib import Path
+
+import av
+from PIL.Image import Image
+
+from dctbg.files import atomic_write
+
+_BITS_A_PIXEL = 0.4
+
+
+def write_video(
+    path: Path, pictures: Iterable[tuple[float, Image]], fps: float, container_format: str
+) -> None:
+    """Write `(time, picture)` pairs in the container's usual codec, all at the size of the first."""
+    rate = max(Fraction(fps).limit_denominator(1001), Fraction(1, 1000))
+    tick = 1 / rate if container_format == "avi" else Fraction(1, 1000)  # AVI has one fixed rate
+    with atomic_write(path) as file, av.open(file, "w", format=container_format) as container:
+        stream, last_tick = None, -1
+        for time, picture in pictures:
+            if stream is None:
+                stream = container.add_stream(container.default_video_codec, rate, {"preset": "veryfast"})
+                assert isinstance(stream, av.VideoStream)
+                stream.width, stream.height = (side + side % 2 for side in picture.size)  # for 4:2:0
+                stream.bit_rate = round(_BITS_A_PIXEL * stream.width * stream.height * max(fps, 5))
+                stream.time_base = stream.codec_context.time_base = tick
+            frame = av.VideoFrame.from_image(picture)  # type: ignore[no-untyped-call]
+            last_tick = max(round(time / tick), last_tick + 1)
+            frame.pts, frame.time_base = last_tick, tick
+            container.mux(stream.encode(frame))
+        if stream:
+            container.mux(stream.encode(None))

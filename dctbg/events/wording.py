@@ -1,0 +1,17 @@
+"""Numbers and names as people read them."""
+
+
+def clock(seconds: float) -> str:
+    """A place in a recording, such as 1:02:03.4."""
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 event`, or `2,500 events`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, and the bytes of a file name that are not text."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
