@@ -18,30 +18,26 @@ Command = Callable[..., None]
 _DEFAULT = Settings()
 _POLYGON = "[NAME=]X,Y,X,Y,..."
 
-# By field of Settings: the flag, what it takes, and its help.
+# By field of Settings: the flag, what it takes, and its help, in which {} is the default.
 _DETECTOR = {
-    "fps": ("--fps", "RATE", f"Frames a second, where the source has no times.  [default: {_DEFAULT.fps}]"),
-    "sensitivity": (
-        "--sensitivity",
-        "0..1",
-        f"Higher finds fainter things.  [default: {_DEFAULT.sensitivity}]",
-    ),
-    "cues": ("--cues", "all|correlation", f"Which detector to use.  [default: {_DEFAULT.cues}]"),
+    "fps": ("--fps", "RATE", "Frames a second, where the source has no times.  [default: {}]"),
+    "sensitivity": ("--sensitivity", "0..1", "Higher finds fainter things.  [default: {}]"),
+    "cues": ("--cues", "all|correlation", "Which detector to use.  [default: {}]"),
     "background": ("--background", "JPEG", "Start from this picture of the empty scene."),
     "table": ("--table", "FILE", "A table from 'dctbg calibrate', for --cues correlation."),
 }
 _EVENTS = {
-    "min_size": ("--min-size", "PERCENT", f"Ignore smaller motion.  [default: {_DEFAULT.min_size:.2%} of the frame]"),
-    "min_duration": ("--min-duration", "TIME", f"Ignore briefer motion.  [default: {_DEFAULT.min_duration}s]"),
-    "gap": ("--gap", "TIME", f"Stillness that ends an event.  [default: {_DEFAULT.gap}s]"),
-    "max_duration": ("--max-duration", "TIME", f"Split longer events.  [default: {_DEFAULT.max_duration}s]"),
+    "min_size": ("--min-size", "PERCENT", "Ignore smaller motion.  [default: {:.2%} of the frame]"),
+    "min_duration": ("--min-duration", "TIME", "Ignore briefer motion.  [default: {}s]"),
+    "gap": ("--gap", "TIME", "Stillness that ends an event.  [default: {}s]"),
+    "max_duration": ("--max-duration", "TIME", "Split longer events.  [default: {}s]"),
     "zones": ("--zone", _POLYGON, "Watch only this polygon, with corners from 0 to 1. Repeatable."),
     "exclude": ("--exclude", _POLYGON, "Ignore this polygon. Repeatable."),
     "mask": ("--mask", "IMAGE", "Watch only where this picture is white."),
     "clips": ("--clips", "DIR", "Write a clip and a snapshot of each event here."),
-    "pre_roll": ("--pre-roll", "TIME", f"Start clips this much earlier.  [default: {_DEFAULT.pre_roll}s]"),
-    "post_roll": ("--post-roll", "TIME", f"End clips this much later.  [default: {_DEFAULT.post_roll}s]"),
-}  # fmt: skip
+    "pre_roll": ("--pre-roll", "TIME", "Start clips this much earlier.  [default: {}s]"),
+    "post_roll": ("--post-roll", "TIME", "End clips this much later.  [default: {}s]"),
+}
 
 
 def _settings_options(table: dict[str, tuple[str, str, str]], command: Command) -> Command:
@@ -59,6 +55,7 @@ def _settings_options(table: dict[str, tuple[str, str, str]], command: Command) 
 
     decorated: Command = gather
     for key, (flag, takes, text) in reversed(table.items()):
+        text = text.format(getattr(_DEFAULT, key))
         decorated = click.option(flag, key, metavar=takes, multiple=takes == _POLYGON, help=text)(decorated)
     return decorated
 

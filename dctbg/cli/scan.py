@@ -17,7 +17,7 @@ from dctbg.events.event import Event
 from dctbg.events.findings import Findings
 from dctbg.events.outputs import Output
 from dctbg.events.settings import Settings
-from dctbg.events.wording import counted
+from dctbg.events.wording import counted, totals
 from dctbg.sources import recordings
 
 log = logging.getLogger("dctbg")
@@ -64,7 +64,7 @@ def scan(
         try:
             with progress_bar("scanning") as show:
                 if parallel:
-                    run.in_parallel(jobs, scheduler, show)
+                    run.in_parallel(min(jobs, len(names)), scheduler, show)
                 else:
                     run.in_turn(show)
         except KeyboardInterrupt:
@@ -158,9 +158,7 @@ class _Run:
             whole = sum(findings.complete for findings in self.scanned)
             found += f" in {whole:,} of " if whole < len(self._names) else " in "
             found += counted(len(self._names), "recording")
-        note(
-            f"{found}; {counted(frames, 'frame')} read, {damaged:,} damaged, {frames / seconds:,.0f} frames a second"
-        )
+        note(f"{found}; {totals(frames, damaged, seconds)}")
 
     def _announce(self, event: Event) -> None:
         erase_progress()

@@ -19,7 +19,7 @@ from dctbg.errors import JpegError
 from dctbg.events import drawing
 from dctbg.events.recording import check_frames, start_detector
 from dctbg.events.settings import Settings
-from dctbg.events.wording import counted
+from dctbg.events.wording import totals
 from dctbg.files import atomic_write
 from dctbg.frame import Frame
 from dctbg.sources.opening import VIDEO_SUFFIXES
@@ -83,8 +83,7 @@ def _segmented(source: sources.Source, settings: Settings) -> Iterator[tuple[Fra
             else:
                 yield frame, found
     check_frames(source.name, frames, damaged, first_damage)
-    speed = frames / (time.perf_counter() - began)
-    note(f"{counted(frames, 'frame')} read, {damaged:,} damaged, {speed:,.0f} frames a second")
+    note(totals(frames, damaged, time.perf_counter() - began))
 
 
 def _overlays(segmented: Segmented) -> Iterator[tuple[float, Image.Image]]:

@@ -27,6 +27,11 @@ def local_processes(count: int) -> Iterator[Executor]:
     stop = context.RawValue(ctypes.c_bool)
     pool = ProcessPoolExecutor(count, context, _prepare_worker, (stop,))
     try:
+        # Ctrl-C reaches the whole process group, but the parent decides: workers are born ignoring it.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        for _ in range(count):
+            pool.submit(int)
+        signal.signal(signal.SIGINT, handler)
         yield pool
     finally:
         stop.value = True
@@ -55,7 +60,6 @@ def dask_cluster(address: str) -> Iterator[Executor]:
 def _prepare_worker(stop: ctypes.c_bool) -> None:
     global _stop
     _stop = stop
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, but the parent decides
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -42,7 +42,7 @@ class Activity:
             self._scene_clutter = math.inf
             self._counts = _stretched(self._counts, moving.shape)
         self._counts += moving if watched is None else moving & watched
-        if (clutter := np.count_nonzero(moving)) <= self._scene_clutter:
+        if (clutter := int(np.count_nonzero(moving))) <= self._scene_clutter:
             self._scene, self._scene_clutter = (frame, found.size), clutter
 
     def heat_map(self) -> bytes | None:
@@ -58,4 +58,4 @@ def _stretched(counts: NDArray[np.float32], shape: tuple[int, ...]) -> NDArray[n
     if not counts.size:
         return np.zeros(shape, np.float32)
     rows, cols = (np.arange(new) * old // new for old, new in zip(counts.shape, shape, strict=True))
-    return counts[np.ix_(rows, cols)]
+    return counts.take(rows, axis=0).take(cols, axis=1)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
+from typing import cast
 
 import av
 from PIL.Image import Image
@@ -19,11 +20,12 @@ def write_video(
     rate = max(Fraction(fps).limit_denominator(1001), Fraction(1, 1000))
     tick = 1 / rate if container_format == "avi" else Fraction(1, 1000)  # AVI has one fixed rate
     with atomic_write(path) as file, av.open(file, "w", format=container_format) as container:
-        stream, last_tick = None, -1
+        stream: av.VideoStream | None = None
+        last_tick = -1
         for time, picture in pictures:
             if stream is None:
-                stream = container.add_stream(container.default_video_codec, rate, {"preset": "veryfast"})
-                assert isinstance(stream, av.VideoStream)
+                codec = container.default_video_codec
+                stream = cast(av.VideoStream, container.add_stream(codec, rate, {"preset": "veryfast"}))
                 stream.width, stream.height = (side + side % 2 for side in picture.size)  # for 4:2:0
                 stream.bit_rate = round(_BITS_A_PIXEL * stream.width * stream.height * max(fps, 5))
                 stream.time_base = stream.codec_context.time_base = tick

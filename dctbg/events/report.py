@@ -39,7 +39,8 @@ def _body(scanned: Sequence[Findings], folder: Path) -> Iterator[str]:
     for place, findings in enumerate(active, 1):
         yield from _recording(place, findings, folder)
     if still := [findings for findings in scanned if findings.complete and not findings.events]:
-        yield f'<details class="panel"><summary>{counted(len(still), "recording")} without motion</summary><ul>'
+        yield '<details class="panel">'
+        yield f"<summary>{counted(len(still), 'recording')} without motion</summary><ul>"
         yield from (f"<li>{_text(each.source)} <small>{_facts(each)}</small></li>" for each in still)
         yield "</ul></details>"
 
@@ -91,7 +92,8 @@ def _recording(place: int, findings: Findings, folder: Path) -> Iterator[str]:
     yield f'<p class="facts">{counted(len(findings.events), "event")} · {_facts(findings)}</p>'
     yield '<div class="cards">'
     if findings.heat_map:
-        yield f'<figure class="panel heat">{_image(findings.heat_map, "Heat map of motion", findings.events[-1])}'
+        yield '<figure class="panel heat">'
+        yield _image(findings.heat_map, "Heat map of motion", findings.events[-1])
         yield "<figcaption><b>Activity</b><small>rare <i></i> frequent</small></figcaption></figure>"
     for event, thumbnail in zip(findings.events, findings.thumbnails, strict=False):
         yield f'<figure class="panel event" id="r{place}e{event.number}">'

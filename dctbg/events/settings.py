@@ -51,7 +51,7 @@ class Settings:
 
         Relative paths start from `folder`. Raises `SettingError`.
         """
-        values = {}
+        values: dict[str, Any] = {}
         for key, text in written.items():
             if key not in _PARSERS:
                 raise SettingError(key, "no such setting")
@@ -111,7 +111,7 @@ def _path(written: object) -> Path:
 
 
 def _zones(written: object) -> tuple[Zone, ...]:
-    """From a table of names and corners, or from one or more of `NAME=x,y,x,y,...`, where names are optional."""
+    """From a table of names and corners, or from one or more of `[NAME=]x,y,x,y,...`."""
     if isinstance(written, Mapping):
         return tuple(Zone(str(name), _corners(corners)) for name, corners in written.items())
     entries = written if isinstance(written, Sequence) and not isinstance(written, str) else [written]

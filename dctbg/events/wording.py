@@ -15,3 +15,8 @@ def counted(count: int, noun: str) -> str:
 def printable(text: str) -> str:
     """Spell out control characters, and the bytes of a file name that are not text."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def totals(frames: int, damaged: int, seconds: float) -> str:
+    """The line with which a pass over frames ends."""
+    return f"{counted(frames, 'frame')} read, {damaged:,} damaged, {frames / seconds:,.0f} frames a second"
