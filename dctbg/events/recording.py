@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from dctbg import sources
-from dctbg.background import opening_background
 from dctbg.detect import Detector
 from dctbg.errors import SourceError, describe
 from dctbg.events.event import Event
@@ -20,8 +19,7 @@ log = logging.getLogger("dctbg")
 
 def start_detector(source: sources.Source, settings: Settings) -> Detector:
     """A detector that, on a file, already knows the scene behind whoever is in the first frame."""
-    opening = opening_background(source) if source.replayable and not settings.background else None
-    return make_detector(replace(settings, fps=source.fps), opening)
+    return make_detector(replace(settings, fps=source.fps))
 
 
 def check_frames(name: str, frames: int, damaged: int, first_damage: str | None) -> None:
