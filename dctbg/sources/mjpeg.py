@@ -16,6 +16,9 @@ from dctbg.sources.source import SHORT_FILE_BYTES, Source, spread
 PIECE_BYTES = 120 << 10
 """Small enough to stay in cache, and under the size at which malloc maps fresh pages."""
 
+MOST_IN_A_STILL = 3
+"""A photo may have a preview and a depth map after it."""
+
 FRAME_HEADER = re.compile(rb"\xff[\xc0-\xc2]\x00[\x0b\x11]\x08")
 SECOND_FIELD = b"AVI1\x02"
 

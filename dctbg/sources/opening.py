@@ -4,18 +4,22 @@ import glob
 import math
 import os
 import re
+import stat
 import sys
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 from typing import IO, cast
 
+from dctbg.address import Address, is_url, without_password
 from dctbg.errors import SourceError
-from dctbg.sources.mjpeg import MjpegFile, MjpegPipe, reading, split
+from dctbg.sources.mjpeg import MOST_IN_A_STILL, MjpegFile, MjpegPipe, reading, split
 from dctbg.sources.pictures import JPEG_SUFFIXES, OTHER_SUFFIXES, Pictures, having_suffix
 from dctbg.sources.source import Source
 
 MAX_BYTES = 128 << 20
+TIMEOUT = 10.0
+DEVICES = ("/dev/video", "/dev/v4l/")
 
 MJPEG_SUFFIXES = {".mjpeg", ".mjpg"}
 VIDEO_SUFFIXES = MJPEG_SUFFIXES | {
@@ -23,7 +27,6 @@ VIDEO_SUFFIXES = MJPEG_SUFFIXES | {
     *(".asf", ".dav", ".h264", ".264", ".h265", ".265", ".hevc"),
 }
 
-MOST_IN_A_STILL = 3
 HEAD_BYTES = 4096
 CONTAINER = re.compile(rb"RIFF....AVI |....(ftyp|moov|mdat|wide|free)|\x1a\x45\xdf\xa3|FLV\x01", re.DOTALL)
 JPEG_AFTER_TEXT = re.compile(rb"[ -~\t\r\n]*\xff\xd8")
@@ -35,12 +38,16 @@ def open(
     *,
     fps: float = 25,
     max_bytes: int = MAX_BYTES,
+    password: str | None = None,
+    timeout: float = TIMEOUT,
     live: bool = False,
 ) -> Source:
-    """Open a video file, a picture, a folder or glob of pictures, a binary file object, or "-" for stdin.
+    """Open a video, a picture, a folder or glob of pictures, a camera, a binary file object or "-" for stdin.
 
-    `fps` times the frames that have no timestamps. With `live`, a pipe's frames are timed by the clock.
-    A frame longer than `max_bytes` is cut short, for the decoder to refuse.
+    `fps` times the frames that have no timestamps. A frame longer than `max_bytes` is cut short, for the
+    decoder to refuse. A camera that is silent for `timeout` seconds is connected again; `password` is
+    for a URL that has none. With `live`, a camera that is not up yet is waited for, and a pipe's frames
+    are timed by the clock.
     """
     if not 0 < fps < math.inf:
         raise ValueError(f"fps must be above 0, not {fps}")
@@ -49,17 +56,21 @@ def open(
     name = os.fspath(source)
     if source == "-":
         return _open_pipe(sys.stdin.buffer, "stdin", fps, max_bytes, live)
+    if is_url(name) or name.startswith(DEVICES):
+        return _open_camera(name, password, fps, max_bytes, timeout, live)
+    if not name:
+        raise SourceError("the name of the source is empty")
     path = Path(name)
     try:
         if (members := _members(name)) is not None:
             return _open_pictures(members, name, fps, max_bytes)
-        if path.is_fifo():
+        if stat.S_ISFIFO(path.stat().st_mode):
             return _open_pipe(path.open("rb"), name, fps, max_bytes, live)
         return _open_file(path, fps, max_bytes)
     except SourceError:
         raise
     except OSError as error:
-        raise SourceError(f"{name}: {error.strerror or error}") from error
+        raise SourceError(f"{without_password(name)}: {error.strerror or error}") from None
 
 
 def recordings(name: str) -> list[str]:
@@ -77,12 +88,30 @@ def recordings(name: str) -> list[str]:
     return [str(video) for video in videos] or [name]
 
 
+def _open_camera(
+    name: str, password: str | None, fps: float, max_bytes: int, timeout: float, patient: bool
+) -> Source:
+    address = Address.parse(name, password) if is_url(name) else None
+    if address and address.scheme in ("http", "https"):
+        from dctbg.sources.http import HttpCamera
+
+        return HttpCamera(address, fps, max_bytes, timeout, patient)
+    if address and address.scheme not in ("rtsp", "rtsps"):
+        raise SourceError(f"{address}: a camera's URL starts with http, https, rtsp or rtsps")
+
+    from dctbg.sources.streamed import RtspCamera, UsbCamera
+
+    if address:
+        return RtspCamera(address, fps, max_bytes, timeout, patient)
+    return UsbCamera(name, fps, max_bytes, timeout, patient)
+
+
 def _members(name: str) -> list[Path] | None:
     """What a folder or a glob holds; None for any other name."""
     path = Path(name)
     if name and path.is_dir():
         return list(path.iterdir())
-    if glob.escape(name) != name and "://" not in name and not path.exists():
+    if glob.escape(name) != name and not is_url(name) and not path.exists():
         return [Path(match) for match in glob.glob(str(path.expanduser()), recursive=True)]  # noqa: PTH207
     return None
 
@@ -93,7 +122,7 @@ def _open_pictures(members: list[Path], name: str, fps: float, max_bytes: int) -
         return Pictures(max(jpegs, others, key=len), name, fps, max_bytes, jpeg=len(jpegs) >= len(others))
     if videos := having_suffix(members, VIDEO_SUFFIXES):
         raise SourceError(f"{name}: it holds videos, not pictures; name one of them, such as {videos[0]}")
-    raise SourceError(f"{name}: no pictures found")
+    raise SourceError(f"{without_password(name)}: no pictures found")
 
 
 def _open_file(path: Path, fps: float, max_bytes: int) -> Source:
@@ -122,7 +151,7 @@ def _open_file(path: Path, fps: float, max_bytes: int) -> Source:
 
 
 def _is_still(path: Path, max_bytes: int) -> bool:
-    """A photo may have a preview and a depth map appended; a stream saved as .jpg has many frames."""
+    """As opposed to a stream that was saved as .jpg."""
     with reading(path) as file:
         return next(islice(split(file.read, max_bytes), MOST_IN_A_STILL, None), None) is None
 

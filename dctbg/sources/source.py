@@ -20,7 +20,9 @@ class Source(ABC):
     kind: str
     """What holds the frames, such as "mjpeg", "folder", "avi" or "http"."""
     live = False
-    """Whether frames come at their own pace, and are timed by the clock."""
+    """Whether frames are timed by the clock."""
+    paced = False
+    """Whether frames come whether or not they are wanted, so that a slow reader must drop some."""
     replayable = False
     """Whether the frames can be read more than once."""
     transcoded = False

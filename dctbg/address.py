@@ -1,0 +1,77 @@
+"""URLs of cameras and brokers, and the passwords that must not leave them."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+from urllib.parse import quote, unquote
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:/+", re.IGNORECASE)
+_QUERY = re.compile(r"\?[\w.-]+=")
+# People leave @, / and # in passwords unescaped, so the login runs to the last @ before any query.
+_LOGIN = re.compile(r"([^:/?#]*)(?::(.*))?@", re.DOTALL)
+_SECRET_PARAMETER = re.compile(r"((?:pass\w*|pw[ds]?|pas|token|key|secret|auth\w*|sig\w*|[?&]p)=)[^&]*", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """A URL taken apart. Its `str` and `repr` are safe to show."""
+
+    scheme: str
+    user: str
+    password: str | None = field(repr=False)
+    rest: str = field(repr=False)
+    """Host, port, path and query. Some cameras take a password in the last two."""
+
+    @classmethod
+    def parse(cls, url: str, password: str | None = None, variable: str = "DCTBG_PASSWORD") -> Self:
+        """A user without a password in the URL gets `password`, or else one from the environment."""
+        scheme, user, written, rest = _split(url.strip())
+        if written is not None:
+            password = unquote(written)
+        elif password is None and user:
+            password = _from_environment(variable)
+        return cls(scheme.rstrip(":/").lower(), unquote(user), password, rest)
+
+    def url(self, *, login: bool = False) -> str:
+        if login and self.password is not None:
+            return f"{self.scheme}://{quote(self.user, '')}:{quote(self.password, '')}@{self.rest}"
+        return f"{self.scheme}://{self.rest}"
+
+    def __str__(self) -> str:
+        return _SECRET_PARAMETER.sub(r"\1***", self.url())
+
+
+def is_url(name: str) -> bool:
+    return bool(re.match(r"\s*[a-z][a-z0-9+.-]+://", name, re.IGNORECASE))
+
+
+def without_password(name: str) -> str:
+    """A source as typed, made safe to show. That includes a URL with its scheme mistyped or left off."""
+    if not is_url(name) and os.path.lexists(name):
+        return name
+    scheme, _, password, rest = _split(name.strip())
+    return _SECRET_PARAMETER.sub(r"\1***", scheme + rest if scheme or password else name)
+
+
+def read_password(path: Path) -> str:
+    try:
+        return path.expanduser().read_text("utf-8-sig").rstrip("\r\n")
+    except UnicodeError:
+        raise ValueError(f"{path}: save the password as UTF-8") from None
+
+
+def _from_environment(variable: str) -> str | None:
+    path = os.environ.get(f"{variable}_FILE")
+    return read_password(Path(path)) if path else os.environ.get(variable)
+
+
+def _split(url: str) -> tuple[str, str, str | None, str]:
+    """Scheme with its slashes, user, password and the rest."""
+    start = scheme.end() if (scheme := _SCHEME.match(url)) else 0
+    query = _QUERY.search(url, start)
+    login = _LOGIN.match(url, start, query.start() if query else len(url))
+    if login is None:
+        return url[:start], "", None, url[start:]
+    return url[:start], login[1], login[2], url[login.end() :]
