@@ -1,0 +1,57 @@
+from libc.stdint cimport int16_t, uint8_t, uint16_t
+
+from dctbg._huffman cimport Code
+from dctbg.jpeg._markers cimport MAX_COMPONENTS, MAX_MCU_BLOCKS, Scan
+from dctbg.jpeg._steps cimport TABLE_KINDS, TABLE_SIZE, Step
+from dctbg.jpeg._unstuff cimport Coded
+
+
+cdef enum:
+    LANES = 4
+    ROUND_STEPS = 4    # steps on one load of the window: ROUND_STEPS * STEP_BITS <= 56
+    BURST_ROUNDS = 8   # rounds between looks at where the lanes have got to
+    # A step takes at most 16 + 12 bits and advances at most 65 coefficients.
+    BURST_BITS = BURST_ROUNDS * ROUND_STEPS * 28
+    BURST_BLOCKS = BURST_ROUNDS * ROUND_STEPS + 2
+
+    # A lane's buffer, counted in coefficients. A burst may begin up to CAPACITY, or at PARKING.
+    BUFFER = 1000 * 64
+    PARKING = BUFFER - BURST_BLOCKS * 64
+    CAPACITY = PARKING - BURST_BLOCKS * 64
+
+    RESTART_TABLE = MAX_COMPONENTS * TABLE_KINDS  # all zeros: sends a lane the slow way at each restart
+
+cdef struct Cursor:
+    Py_ssize_t position  # in the coded data, in bits
+    Py_ssize_t filled    # coefficients in the lane's buffer
+
+cdef struct Lane:
+    Cursor at
+    Py_ssize_t first       # where the MCUs begin that are not yet handed on; outside first:filled all is zero
+    Py_ssize_t next_piece  # to which the lane jumps at a restart
+    bint parked            # it sits out the bursts
+
+# One block of memory, so that one register addresses all of it.
+cdef struct Lanes:
+    int16_t blocks[LANES][BUFFER]
+    Step steps[(RESTART_TABLE + 1) * TABLE_SIZE]
+    uint16_t table_at[BUFFER]  # by coefficients filled: where in `steps` the next table begins
+    uint16_t natural[BUFFER]   # by coefficient: its place in natural order
+    Lane lane[LANES]
+    Cursor running[LANES]
+    Code dc[MAX_COMPONENTS]
+    Code ac[MAX_COMPONENTS]
+    const Coded* coded
+    bint in_natural_order
+
+    Py_ssize_t mcu_size        # in coefficients
+    Py_ssize_t period          # after how many coefficients the same tables come round again
+    Py_ssize_t restart_period  # in coefficients, if lanes pass restarts by themselves; else 0
+    uint8_t member_of[MAX_MCU_BLOCKS]  # by block of an MCU: which of the scan's components it belongs to
+    uint8_t codes_of[MAX_MCU_BLOCKS]   # and which codes it uses
+    void* allocation
+
+cdef Lanes* new_lanes(bint in_natural_order) except NULL
+cdef int prepare(Lanes* lanes, const Scan* scan, Py_ssize_t restart_period) except -1
+cdef void burst(Lanes* lanes) noexcept nogil
+cdef void walk(Lanes* lanes, Py_ssize_t number, Cursor until) noexcept nogil

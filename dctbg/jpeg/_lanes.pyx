@@ -1,0 +1,257 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""The decoding loop of sequential scans: four lanes, each at its own place in the data, stepped in turn.
+
+One lane would spend its time waiting for table lookups and for a mispredicted branch at each block's end.
+A step has no such branch, and the lanes fill each other's waits. See docs/decoder.md.
+"""
+
+from libc.stdint cimport uint64_t, uintptr_t
+from libc.stdlib cimport calloc
+from libc.string cimport memcmp, memcpy
+
+from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg._huffman cimport LARGEST_SIZE, LONGEST_CODE, SIXTEEN_ZEROS, Definition, define_code, next_symbol
+from dctbg.jpeg._bits cimport load, peek, rarely, signed_value, trailing_zeros
+from dctbg.jpeg._steps cimport DC_TABLE, DC_TAG, INDEX_BITS, PAIR_REACH, PAIR_TABLE, SINGLE_TABLE, build_steps
+
+from dctbg.jpeg.zigzag import ZIGZAG
+
+
+cdef uint8_t zigzag[64]
+zigzag[:] = ZIGZAG.tolist()
+
+
+cdef Lanes* new_lanes(bint in_natural_order) except NULL:
+    """The caller frees `allocation`."""
+    cdef void* allocation = calloc(1, sizeof(Lanes) + 63)
+    if not allocation:
+        raise MemoryError
+    cdef Lanes* lanes = <Lanes*>((<uintptr_t>allocation + 63) & ~<uintptr_t>63)
+    cdef Py_ssize_t index
+    lanes.allocation = allocation
+    lanes.in_natural_order = in_natural_order
+    if in_natural_order:
+        for index in range(BUFFER):
+            lanes.natural[index] = (index & ~63) + zigzag[index & 63]
+    return lanes
+
+
+cdef int prepare(Lanes* lanes, const Scan* scan, Py_ssize_t restart_period) except -1:
+    """Set up the tables for a scan. What is as in the scan before costs only a comparison."""
+    cdef uint8_t codes_of[MAX_MCU_BLOCKS]
+    cdef Py_ssize_t member, codes, block = 0, period = 64
+    for member in range(scan.count):
+        codes = 0
+        while not (same(scan.dc[codes], scan.dc[member]) and same(scan.ac[codes], scan.ac[member])):
+            codes += 1
+        if codes == member:
+            define_codes(lanes, codes, scan.dc[member], scan.ac[member])
+        if codes:
+            period = 64 * scan.mcu_blocks
+        for _ in range(scan.h[member] * scan.v[member]):
+            lanes.member_of[block], codes_of[block] = member, codes
+            block += 1
+    lanes.mcu_size = 64 * block
+    if period != lanes.period or restart_period != lanes.restart_period or memcmp(codes_of, lanes.codes_of, block):
+        lanes.period, lanes.restart_period = period, restart_period
+        memcpy(lanes.codes_of, codes_of, block)
+        assign_tables(lanes)
+    return 0
+
+
+cdef inline bint same(Definition one, Definition other) noexcept:
+    return one.data == other.data and one.size == other.size
+
+
+cdef int define_codes(Lanes* lanes, Py_ssize_t codes, Definition dc, Definition ac) except -1:
+    cdef bint changed
+    try:
+        changed = define_code(&lanes.dc[codes], dc) | define_code(&lanes.ac[codes], ac)
+    except BaseException:
+        lanes.dc[codes].size = 0  # or the next scan might take stale steps for its own
+        raise
+    if changed:
+        build_steps(&lanes.steps[codes * TABLE_KINDS * TABLE_SIZE], &lanes.dc[codes], &lanes.ac[codes])
+    return 0
+
+
+cdef void assign_tables(Lanes* lanes) noexcept:
+    cdef Py_ssize_t index, k, kind, done = lanes.period
+    for index in range(done):
+        k = index & 63
+        kind = DC_TABLE if k == 0 else PAIR_TABLE if k + PAIR_REACH < 64 else SINGLE_TABLE
+        lanes.table_at[index] = (lanes.codes_of[index >> 6] * TABLE_KINDS + kind) * TABLE_SIZE
+    while done < BUFFER:
+        memcpy(&lanes.table_at[done], lanes.table_at, min(done, BUFFER - done) * sizeof(uint16_t))
+        done *= 2
+    index = lanes.restart_period
+    while 0 < index < PARKING:
+        lanes.table_at[index] = RESTART_TABLE * TABLE_SIZE
+        index += lanes.restart_period
+
+
+cdef baseline_void slow_step(Lanes* lanes, Py_ssize_t number) noexcept nogil:
+    """Decode one symbol of any length, or pass a restart.
+
+    A lane that has guessed its start meets nonsense and must go on, so damage does not stop a lane.
+    Instead it skips the next block's DC, whose missing tag tells whoever uses that block.
+    """
+    cdef Cursor* at = &lanes.running[number]
+    cdef Py_ssize_t table = lanes.table_at[at.filled] >> INDEX_BITS
+    if table == RESTART_TABLE:
+        if not restart(lanes.coded, &lanes.lane[number], at):
+            at.filled += 1
+            return
+        table = DC_TABLE
+
+    cdef bint is_dc = at.filled & 63 == 0
+    cdef const Code* code = &lanes.dc[table // TABLE_KINDS] if is_dc else &lanes.ac[table // TABLE_KINDS]
+    cdef uint64_t window = peek(lanes.coded.data, at.position)
+    cdef unsigned int found = next_symbol(code, window)
+    cdef int length = found >> 8, symbol = found & 255, size = symbol if is_dc else symbol & 15
+    cdef Py_ssize_t block_end = (at.filled | 63) + 1
+    if not found or size > LARGEST_SIZE:
+        if is_dc:
+            lanes.blocks[number][at.filled] = DC_TAG
+        at.position += LONGEST_CODE
+        at.filled = block_end + 1
+        return
+    at.position += length + size
+    if size or is_dc:
+        at.filled += (symbol >> 4) + 1
+        put(lanes, number, at.filled, signed_value(window << length, size) + is_dc * DC_TAG, lanes.in_natural_order)
+    else:
+        at.filled = min(at.filled + 16, block_end) if symbol == SIXTEEN_ZEROS else block_end
+
+
+cdef inline bint restart(const Coded* coded, Lane* lane, Cursor* at) noexcept nogil:
+    """Jump to the next piece. Returns whether the lane had kept within its own."""
+    cdef bint kept_within = at.position <= coded.starts[lane.next_piece]
+    at.position = coded.starts[lane.next_piece]
+    lane.next_piece = min(lane.next_piece + 1, coded.count)
+    return kept_within
+
+
+cdef inline void put(Lanes* lanes, Py_ssize_t number, Py_ssize_t filled, int value, bint natural) noexcept nogil:
+    """Store the last of `filled` coefficients."""
+    if natural:
+        lanes.blocks[number][lanes.natural[filled - 1]] = <int16_t>value
+    else:
+        lanes.blocks[number][filled - 1] = <int16_t>value
+
+
+# A running lane's share of the registers.
+cdef struct Registers:
+    # The next bits, then a 1, then zeros: as many as it has moved on from the byte at `running.position`.
+    size_t window
+    Py_ssize_t last  # filled - 1, so that OR-ing 63 finishes a block
+
+cdef enum:
+    WINDOW_BITS = 8 * sizeof(size_t)
+
+
+cdef inline void load_window(Lanes* lanes, Py_ssize_t number, Registers* lane, const uint8_t* data) noexcept nogil:
+    cdef Py_ssize_t position = lanes.running[number].position
+    lane.window = (<size_t>(load(data + (position >> 3)) >> (64 - WINDOW_BITS)) | 1) << (position & 7)
+
+
+cdef inline void settle(Lanes* lanes, Py_ssize_t number, const Registers* lane) noexcept nogil:
+    """Bring the position up to date. The window must be loaded anew."""
+    lanes.running[number].position = (lanes.running[number].position & ~7) + trailing_zeros(lane.window)
+
+
+cdef inline void step(
+    Lanes* lanes, Py_ssize_t number, Registers* lane, const uint8_t* data, bint natural
+) noexcept nogil:
+    if WINDOW_BITS < 64:  # a 32-bit window holds one step's bits
+        settle(lanes, number, lane)
+        load_window(lanes, number, lane, data)
+    cdef size_t index = lanes.table_at[lane.last + 1] + (lane.window >> (WINDOW_BITS - INDEX_BITS))
+    cdef size_t bits = lanes.steps[index].bits
+    if rarely(bits == 0):
+        settle(lanes, number, lane)
+        lanes.running[number].filled = lane.last + 1
+        slow_step(lanes, number)
+        lane.last = lanes.running[number].filled - 1
+        load_window(lanes, number, lane, data)
+        return
+    lane.last += lanes.steps[index].first_advance
+    put(lanes, number, lane.last + 1, lanes.steps[index].first_value, natural)
+    lane.last += lanes.steps[index].second_advance
+    put(lanes, number, lane.last + 1, (lane.window >> (WINDOW_BITS - bits)) + lanes.steps[index].second_base, natural)
+    lane.last |= lanes.steps[index].finish
+    lane.window <<= bits
+
+
+cdef inline void run_burst(Lanes* lanes, bint natural) noexcept nogil:
+    cdef const uint8_t* data = lanes.coded.data
+    cdef Registers registers[LANES]
+    cdef Py_ssize_t number
+    for number in range(LANES):
+        registers[number].last = lanes.running[number].filled - 1
+    for _ in range(BURST_ROUNDS):
+        for number in range(LANES):
+            load_window(lanes, number, &registers[number], data)
+        for _step in range(ROUND_STEPS):
+            step(lanes, 0, &registers[0], data, natural)
+            step(lanes, 1, &registers[1], data, natural)
+            step(lanes, 2, &registers[2], data, natural)
+            step(lanes, 3, &registers[3], data, natural)
+        for number in range(LANES):
+            settle(lanes, number, &registers[number])
+    for number in range(LANES):
+        lanes.running[number].filled = registers[number].last + 1
+
+
+cdef baseline_void burst_baseline(Lanes* lanes) noexcept nogil:
+    if lanes.in_natural_order:
+        run_burst(lanes, True)
+    else:
+        run_burst(lanes, False)
+
+
+cdef avx2_void burst_avx2(Lanes* lanes) noexcept nogil:
+    if lanes.in_natural_order:
+        run_burst(lanes, True)
+    else:
+        run_burst(lanes, False)
+
+
+cdef void burst(Lanes* lanes) noexcept nogil:
+    """Step every lane BURST_ROUNDS * ROUND_STEPS times, unchecked.
+
+    Each lane that is not parked must be within the data and have at most CAPACITY filled. It then reads at
+    most BURST_BITS / 8 + 8 < PADDING bytes past the data, and writes below PARKING.
+    A parked lane decodes the padding into the end of its buffer.
+    """
+    cdef Cursor parking = Cursor(lanes.coded.starts[lanes.coded.count], PARKING + 1)
+    cdef Py_ssize_t number
+    for number in range(LANES):
+        lanes.running[number] = parking if lanes.lane[number].parked else lanes.lane[number].at
+    if use_avx2():
+        burst_avx2(lanes)
+    else:
+        burst_baseline(lanes)
+    for number in range(LANES):
+        if not lanes.lane[number].parked:
+            lanes.lane[number].at = lanes.running[number]
+
+
+cdef void walk(Lanes* lanes, Py_ssize_t number, Cursor until) noexcept nogil:
+    """Step one lane until it reaches either bound: at most one bit past the data, and at most CAPACITY."""
+    cdef const uint8_t* data = lanes.coded.data
+    cdef bint natural = lanes.in_natural_order
+    cdef Cursor* at = &lanes.running[number]
+    cdef Registers lane
+    at[0] = lanes.lane[number].at
+    lane.last = at.filled - 1
+    while at.position + ROUND_STEPS * 28 < until.position and lane.last + ROUND_STEPS * 65 < until.filled:
+        load_window(lanes, number, &lane, data)
+        for _ in range(ROUND_STEPS):
+            step(lanes, number, &lane, data, natural)
+        settle(lanes, number, &lane)
+    while at.position < until.position and lane.last + 1 < until.filled:
+        load_window(lanes, number, &lane, data)
+        step(lanes, number, &lane, data, natural)
+        settle(lanes, number, &lane)
+    lanes.lane[number].at = Cursor(at.position, lane.last + 1)

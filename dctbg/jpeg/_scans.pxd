@@ -1,0 +1,26 @@
+from libc.stdint cimport int64_t
+
+from dctbg._huffman cimport Code
+from dctbg.jpeg._lanes cimport Lanes
+from dctbg.jpeg._markers cimport MAX_COMPONENTS, Picture
+from dctbg.jpeg._planes cimport Planes
+from dctbg.jpeg._sequential cimport Sink
+from dctbg.jpeg._unstuff cimport Coded, Outcome
+
+
+cdef class ScanReader:
+    cdef Picture picture
+    cdef Coded coded
+    cdef Lanes* lanes
+    cdef Code codes[MAX_COMPONENTS]  # of a progressive scan
+
+    cdef int begin(
+        self, const Py_buffer* data, list metadata, int64_t max_pixels, int64_t max_bytes, bint partial
+    ) except -1
+    cdef int load(self, bint partial) except -1
+    cdef int stream(self, Sink sink, void* context) except -1
+    cdef int fill(self, Planes* planes) except -1
+    cdef list salvage(self, Planes* planes)
+    cdef Outcome fill_interval(
+        self, Planes* planes, Py_ssize_t piece, Py_ssize_t interval, Py_ssize_t* reached
+    ) noexcept nogil

@@ -1,0 +1,149 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""Reading a picture's scans one by one, with buffers and tables that last from picture to picture."""
+
+cimport cython
+from libc.stdint cimport uint8_t
+from libc.stdlib cimport free
+
+from dctbg._huffman cimport define_code
+from dctbg.jpeg._lanes cimport new_lanes, prepare
+from dctbg.jpeg._markers cimport MAX_SCANS, Scan, divide_up, read_first_scan
+from dctbg.jpeg._planes cimport store_mcus
+from dctbg.jpeg._progressive cimport decode_band
+from dctbg.jpeg._sequential cimport Output, decode_piece, decode_scan, restart_period
+from dctbg.jpeg._unstuff cimport CLEAN, CUT_SHORT, DAMAGED, numbered_in_order, release, reserve, unstuff
+
+from dctbg.errors import CorruptJpegError, JpegTooLargeError, TruncatedJpegError
+from dctbg.jpeg.restarts import place_pieces
+
+
+cdef enum:
+    LONG_COPY = 1 << 18  # bytes; for fewer, getting the GIL back can take far longer than the work
+
+
+cdef int report(Outcome outcome) except -1:
+    if outcome == CUT_SHORT:
+        raise TruncatedJpegError("the data ends before the picture does")
+    if outcome == DAMAGED:
+        raise CorruptJpegError("the coded data is damaged")
+    return 0
+
+
+cdef inline Py_ssize_t count_intervals(const Scan* scan) noexcept nogil:
+    return divide_up(scan.mcu_count, scan.interval)
+
+
+@cython.final
+cdef class ScanReader:
+    """Call `begin`; then for each scan `load`, and one of `stream`, `fill` and `salvage`."""
+
+    def __cinit__(self, bint in_natural_order):
+        self.lanes = new_lanes(in_natural_order)
+        self.lanes.coded = &self.coded
+
+    def __dealloc__(self):
+        release(&self.coded)
+        if self.lanes:
+            free(self.lanes.allocation)
+
+    cdef int begin(
+        self, const Py_buffer* data, list metadata, int64_t max_pixels, int64_t max_bytes, bint partial
+    ) except -1:
+        """Read up to the first scan and check the limits. The data must outlive the last `load`."""
+        cdef Picture* picture = &self.picture
+        if data.len > max_bytes:
+            raise JpegTooLargeError(f"the picture has more than the limit of {max_bytes:,} bytes")
+        read_first_scan(picture, <const uint8_t*>data.buf, data.len, metadata)
+        if <int64_t>picture.width * picture.height > max_pixels:
+            raise JpegTooLargeError(
+                f"{picture.width}x{picture.height} is more than the limit of {max_pixels:,} pixels"
+            )
+        # Every block takes at least one bit, so a few bytes cannot make us allocate much.
+        cdef Py_ssize_t index, blocks = 0
+        for index in range(picture.count):
+            blocks += picture.components[index].rows * picture.components[index].cols
+        if blocks // 8 > picture.size - picture.offset and not partial:
+            report(CUT_SHORT)
+        return 0
+
+    cdef int load(self, bint partial) except -1:
+        """Take in the tables and coded data of the scan whose header was read last."""
+        cdef Picture* picture = &self.picture
+        cdef const Scan* scan = &picture.scan
+        cdef const uint8_t* data = picture.data + picture.offset
+        cdef Py_ssize_t member, size = picture.size - picture.offset, intervals = count_intervals(scan)
+        cdef Py_ssize_t pieces = 2 * intervals if partial else intervals  # some markers may be surplus
+        if picture.scans > MAX_SCANS:
+            raise JpegTooLargeError(f"the picture has more than the limit of {<int>MAX_SCANS} scans")
+
+        if not picture.progressive:
+            prepare(self.lanes, scan, 0 if partial else restart_period(scan))
+        elif scan.first:
+            define_code(&self.codes[0], scan.ac[0])
+        elif not scan.high_bit:
+            for member in range(scan.count):
+                define_code(&self.codes[member], scan.dc[member])
+
+        reserve(&self.coded, size, pieces)
+        if size < LONG_COPY:
+            picture.offset += unstuff(&self.coded, data, size, pieces)
+        else:
+            with nogil:
+                picture.offset += unstuff(&self.coded, data, size, pieces)
+        if not partial:
+            if not numbered_in_order(&self.coded):
+                raise CorruptJpegError("a restart marker is missing or out of order")
+            if self.coded.count < intervals:
+                report(CUT_SHORT)
+        return 0
+
+    cdef int stream(self, Sink sink, void* context) except -1:
+        """Send a sequential scan's MCUs to a sink."""
+        cdef Output output = Output(sink, context, 0)
+        cdef Outcome outcome
+        with nogil:
+            outcome = decode_scan(self.lanes, &self.picture.scan, &output)
+        return report(outcome)
+
+    cdef int fill(self, Planes* planes) except -1:
+        """Add a scan of any kind to the planes."""
+        cdef Py_ssize_t piece, reached
+        cdef Outcome outcome = CLEAN
+        if not self.picture.progressive:
+            return self.stream(store_mcus, planes)
+        with nogil:
+            for piece in range(self.coded.count):
+                outcome = self.fill_interval(planes, piece, piece, &reached)
+                if outcome != CLEAN:
+                    break
+        return report(DAMAGED if outcome != CLEAN and piece < self.coded.count - 1 else outcome)
+
+    cdef list salvage(self, Planes* planes):
+        """Add what can be trusted of a scan. Returns that, as (start, stop) ranges of MCUs."""
+        cdef const Scan* scan = &self.picture.scan
+        cdef Py_ssize_t piece, interval, reached
+        cdef Outcome outcome
+        trusted = []
+        for piece, interval in place_pieces(self.coded.numbers[:self.coded.count - 1], count_intervals(scan)):
+            with nogil:
+                outcome = self.fill_interval(planes, piece, interval, &reached)
+            # Damage may lie anywhere before the place where it shows. Only the scan's end is a clean cut.
+            if outcome == CLEAN or outcome == CUT_SHORT and piece == self.coded.count - 1:
+                trusted.append((interval * scan.interval, reached))
+        return trusted
+
+    cdef Outcome fill_interval(
+        self, Planes* planes, Py_ssize_t piece, Py_ssize_t interval, Py_ssize_t* reached
+    ) noexcept nogil:
+        cdef const Scan* scan = &self.picture.scan
+        cdef Py_ssize_t start = interval * scan.interval, stop = min(start + scan.interval, scan.mcu_count)
+        cdef Output output = Output(store_mcus, planes, start)
+        cdef Outcome outcome
+        if not self.picture.progressive:
+            outcome = decode_piece(self.lanes, piece, stop - start, &output)
+        elif scan.first and not planes.plane[scan.component[0]].blocks:
+            outcome, output.next_mcu = CLEAN, stop
+        else:
+            outcome = decode_band(planes, self.codes, &self.coded, piece, &output.next_mcu, stop)
+        reached[0] = output.next_mcu
+        return outcome
