@@ -2,37 +2,37 @@
 """Loops that run the shared kernels over arrays. blocks.py checks the shapes."""
 
 from libc.math cimport copysign, fabs, isnan, sqrt
-from libc.stdint cimport int16_t, int32_t, uint16_t
+from libc.stdint cimport int16_t, int32_t
 
 from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
 from dctbg.ops cimport _kernels as kernels
-from dctbg.ops._kernels cimport coefficient
+from dctbg.ops._kernels cimport coefficient, stored
 
 import numpy as np
 
 TABLE_SHAPE = (kernels.SNR_BINS, kernels.CORRELATION_BINS)
 
 
-cpdef enum Measure:
+cpdef enum:
     ENERGY
     CORRELATION
     SSD
 
 
 cdef struct Job:
-    Measure measure
+    int measure
     Py_ssize_t count, a_step, b_step  # a step of 0 repeats one block
     double* out
 
 
-def remove_mean(const coefficient[:, ::1] blocks, coefficient[:, ::1] out):
+def remove_mean(const stored[:, ::1] blocks, stored[:, ::1] out):
     cdef Py_ssize_t i
     with nogil:
         for i in range(blocks.shape[0]):
             kernels.remove_mean(&blocks[i, 0], &out[i, 0])
 
 
-def measure(Measure what, const coefficient[:, ::1] a, const coefficient[:, ::1] b, double[::1] out):
+def measure(int what, const stored[:, ::1] a, const stored[:, ::1] b, double[::1] out):
     """One value for each pair of blocks. Either side may be a single block."""
     cdef Job job = Job(what, out.shape[0], 64 * (a.shape[0] > 1), 64 * (b.shape[0] > 1), &out[0])
     with nogil:
@@ -42,22 +42,24 @@ def measure(Measure what, const coefficient[:, ::1] a, const coefficient[:, ::1]
             measure_baseline(job, &a[0, 0], &b[0, 0])
 
 
-cdef baseline_void measure_baseline(Job job, const coefficient* a, const coefficient* b) noexcept nogil:
+cdef baseline_void measure_baseline(Job job, const stored* a, const stored* b) noexcept nogil:
     measure_all(job, a, b)
 
 
-cdef avx2_void measure_avx2(Job job, const coefficient* a, const coefficient* b) noexcept nogil:
+cdef avx2_void measure_avx2(Job job, const stored* a, const stored* b) noexcept nogil:
     measure_all(job, a, b)
 
 
-cdef inline void measure_all(Job job, const coefficient* a, const coefficient* b) noexcept nogil:
+cdef inline void measure_all(Job job, const stored* a, const stored* b) noexcept nogil:
+    """Use the detector's integer kernels where they are exact, and else the same in double precision."""
     cdef Py_ssize_t i, k
+    cdef int16_t[64] narrow_a, narrow_b
     cdef double[64] wide_a, wide_b
     for i in range(job.count):
-        if coefficient is double:
-            job.out[i] = measure_pair(job.measure, a, b)
-        elif sums_fit(a, b):
-            job.out[i] = measure_pair(job.measure, a, b)
+        if sums_fit(a, b):
+            for k in range(64):
+                narrow_a[k], narrow_b[k] = <int16_t>a[k], <int16_t>b[k]
+            job.out[i] = measure_pair[int16_t](job.measure, narrow_a, narrow_b)
         else:
             for k in range(64):
                 wide_a[k], wide_b[k] = a[k], b[k]
@@ -66,16 +68,19 @@ cdef inline void measure_all(Job job, const coefficient* a, const coefficient* b
         b += job.b_step
 
 
-cdef inline bint sums_fit(const int16_t* a, const int16_t* b) noexcept nogil:
-    """Whether all values are within ±2048, so that 64 squared differences fit in 31 bits."""
+cdef inline bint sums_fit(const stored* a, const stored* b) noexcept nogil:
+    """Whether all values are integers within ±2048, so that 64 squared differences fit in 31 bits."""
     cdef Py_ssize_t i
-    cdef uint16_t bits = 0
-    for i in range(64):
-        bits |= <uint16_t>(a[i] + 2048) | <uint16_t>(b[i] + 2048)
-    return bits < 4096
+    cdef int32_t bits = 0
+    if stored is int16_t or stored is int32_t:
+        for i in range(64):
+            bits |= (a[i] + 2048) | (b[i] + 2048)
+        return 0 <= bits < 4096
+    else:
+        return False
 
 
-cdef inline double measure_pair(Measure what, const coefficient* a, const coefficient* b) noexcept nogil:
+cdef inline double measure_pair(int what, const coefficient* a, const coefficient* b) noexcept nogil:
     cdef coefficient[64] x, y
     cdef Py_ssize_t i
     if what == SSD:

@@ -9,6 +9,12 @@ ctypedef fused coefficient:
     int16_t
     double
 
+ctypedef fused stored:
+    int16_t
+    int32_t
+    float
+    double
+
 ctypedef fused number:
     int16_t
     float
@@ -42,7 +48,7 @@ cdef inline int32_t integer_dot(const int16_t* a, const int16_t* b) noexcept nog
     return total
 
 
-cdef inline void remove_mean(const coefficient* block, coefficient* out) noexcept nogil:
+cdef inline void remove_mean(const stored* block, stored* out) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(64):
         out[i] = block[i] if <int16_t>i else 0  # one pass: a later store to DC would stall the next load

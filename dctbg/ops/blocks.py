@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dctbg.ops import _blocks
-from dctbg.ops._blocks import Measure
 
 
 def remove_mean(blocks: ArrayLike) -> NDArray[Any]:
@@ -25,20 +24,20 @@ def energy(blocks: ArrayLike) -> NDArray[np.float64]:
     """Each block's AC energy: the sum of its pixels' squared distances from their mean."""
     blocks = _as_blocks(blocks)
     rows = _rows(blocks, _working_type(blocks))
-    return _measure(Measure.ENERGY, rows, rows, blocks.shape)
+    return _measure(_blocks.ENERGY, rows, rows, blocks.shape)
 
 
 def correlate(a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
     """The correlation coefficient of each pair of blocks, from -1 to 1. It is 0 where either is flat."""
-    return _measure_pairs(Measure.CORRELATION, a, b)
+    return _measure_pairs(_blocks.CORRELATION, a, b)
 
 
 def ssd(a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
     """The sum of squared differences of each pair of blocks, their means included."""
-    return _measure_pairs(Measure.SSD, a, b)
+    return _measure_pairs(_blocks.SSD, a, b)
 
 
-def _measure_pairs(what: Measure, a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
+def _measure_pairs(what: int, a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
     pair = _as_blocks(a), _as_blocks(b)
     shape = np.broadcast_shapes(pair[0].shape, pair[1].shape)
     dtype = _working_type(*pair)
@@ -46,7 +45,7 @@ def _measure_pairs(what: Measure, a: ArrayLike, b: ArrayLike) -> NDArray[np.floa
     return _measure(what, a_rows, b_rows, shape)
 
 
-def _measure(what: Measure, a: NDArray[Any], b: NDArray[Any], shape: tuple[int, ...]) -> NDArray[np.float64]:
+def _measure(what: int, a: NDArray[Any], b: NDArray[Any], shape: tuple[int, ...]) -> NDArray[np.float64]:
     out = np.empty(shape[:-2])
     _blocks.measure(what, a, b, out.reshape(-1))
     return out
@@ -62,7 +61,11 @@ def _as_blocks(blocks: ArrayLike) -> NDArray[Any]:
 
 
 def _working_type(*arrays: NDArray[Any]) -> type:
-    return np.int16 if all(np.can_cast(array.dtype, np.int16) for array in arrays) else np.float64
+    """The narrowest type that the loops take and that holds every value."""
+    common = np.result_type(*arrays)
+    return next(
+        (dtype for dtype in (np.int16, np.int32, np.float32) if np.can_cast(common, dtype)), np.float64
+    )
 
 
 def _rows(blocks: NDArray[Any], dtype: type) -> NDArray[Any]:

@@ -17,7 +17,16 @@ def centred(blocks):
 
 @pytest.mark.parametrize(
     ("dtype", "limit"),
-    [("i1", 127), ("i2", 2048), ("i2", 2050), ("i2", 32767), (">i2", 99), ("i4", 10**6), ("f4", 9), ("f8", 9)],
+    [
+        ("i1", 127),
+        ("i2", 2048),
+        ("i2", 2050),
+        ("i2", 32767),
+        (">i2", 99),
+        ("i4", 10**6),
+        ("f4", 9),
+        ("f8", 9),
+    ],
 )
 def test_each_operator_equals_its_pixel_form(cpu_level, dtype, limit):
     a, b = np.random.default_rng(0).uniform(-limit, limit, (2, 5, 7, 8, 8)).astype(dtype)

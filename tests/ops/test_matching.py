@@ -29,7 +29,7 @@ def test_both_densities_agree_with_simulation(pixels, snr):
 
 
 def test_the_theory_gives_calibrated_probabilities():
-    probability = ops.match_probability(simulate(16, 2), 2, pixels=16)
+    probability = ops.match_probability(simulate(16, 2, 100_000), 2, pixels=16)
     for low in np.arange(0, 1, 0.2):
         chosen = (low <= probability) & (probability < low + 0.2)
         assert chosen[0].sum() / chosen.sum() == pytest.approx(probability[chosen].mean(), abs=0.02)

@@ -15,7 +15,7 @@ def test_reproduces_table_one_of_the_paper():
     rng = np.random.default_rng(0)
     lower, median, upper = estimators = [ops.RecursiveQuantile(q, c_min=0.02) for q in (0.25, 0.5, 0.75)]
     for (mean, deviation), (means, deviations) in TABLE_I.items():
-        shape = (40_000, 4, 8)  # long enough to follow the jump from 80 to 170; eight runs of each case
+        shape = (30_000 if mean == 80 else 70_000, 4, 8)  # time to follow the jump; 8 runs a case
         covered = rng.random(shape) < FOREGROUND
         for sample in np.where(covered, rng.uniform(0, 255, shape), rng.normal(mean, deviation, shape)):
             for estimator in estimators:

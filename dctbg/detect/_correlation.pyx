@@ -1,0 +1,300 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""The detector of Ardö and Åström, "Bayesian Formulation of Image Patch Matching Using Cross-correlation".
+
+Each luma block is correlated with its background (eq. 1), and a table turns the correlation and the block's
+signal-to-noise ratio into evidence (eq. 9). The background is the recursive median (eq. 5) of the block's AC
+vector scaled to length 1, and its noise is the recursive median of what that leaves unexplained (eq. 4).
+
+Every block is examined in every frame. Learning is slow anyway, so each frame teaches only one band of MCUs.
+"""
+
+cimport cython
+from libc.math cimport ceil, sqrtf
+from libc.stdint cimport int16_t, int32_t, uint32_t
+from libc.string cimport memcpy, memset
+
+from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg.detect._model cimport EVIDENCE_UNIT, Model
+from dctbg.detect._regions cimport Run
+from dctbg.ops._kernels cimport (
+    CORRELATION_BINS,
+    SNR_BINS,
+    dequantize,
+    integer_dot,
+    quantile_step,
+    remove_mean,
+    signed_square_correlation,
+    table_cell,
+)
+
+import numpy as np
+
+from dctbg.detect.planes import image_from_mcus
+
+cdef enum:
+    UNIT = 1 << 14  # a length of 1 in `direction`
+    OUTLINE = 8  # the leading coefficients, in which movement shows
+    CHUNK = 256  # cells weighed at a time
+
+# The control sequence max(c0 / t, c_min), in unit lengths a second, with t in seconds.
+cdef double C0 = 0.3
+cdef double C_MIN = 0.01
+cdef double SEED_AGE = 30  # a given background counts as watched for this many seconds
+cdef double LEARNING_PERIOD = 0.25  # seconds from one lesson of a block to its next, once the model has settled
+cdef double NOISE_PACE = 20  # the noise variance moves by this many times the step, as a share of itself
+cdef double LEVEL_PACE = 2048  # and levels that are not normalised by this many
+
+cdef float FIRST_VARIANCE = 36  # high, so that the model starts unsure rather than alarmed
+cdef float FLOOR_SHARE = 0.2  # of a quantiser step: the least deviation of the noise
+cdef float CHANGE_THRESHOLD = 50  # in noise variances, summed over the outline's seven AC coefficients
+cdef double PRIOR = -0.05  # log-odds; an area that says nothing is background
+
+
+@cython.final
+cdef class CorrelationModel(Model):
+    cdef int16_t[SNR_BINS * CORRELATION_BINS] table
+    cdef float noise_scale  # how sensitivity acts
+
+    # The model. Blocks are in scan order; single values in raster order, with one spare for padding blocks.
+    cdef int16_t* direction
+    cdef int16_t* chroma  # this and the next two serve only `background`
+    cdef int16_t* brightness
+    cdef float* length
+    cdef float* direction_energy
+    cdef float* variance  # of the noise in one pixel, which is that in one coefficient
+    cdef int16_t* old_outline  # as of the block's last lesson
+    cdef uint32_t* next_lesson  # the first MCU of the next band
+
+    # The frame in hand.
+    cdef int16_t[3][64] steps
+    cdef int16_t[64] ac_steps
+    cdef float floor  # the variance that quantisation alone would give
+    cdef int32_t* places
+    cdef int32_t* energy
+    cdef int32_t* product  # with `direction`
+    cdef int16_t* outline
+    cdef Py_ssize_t band_start, band_stop
+    cdef int16_t* band  # its MCUs, as they came
+    cdef double period  # seconds since that band's last lesson
+
+    def __init__(self, decoder, fps, sensitivity, table):
+        super().__init__(decoder, fps, sensitivity)
+        self.table = np.rint(EVIDENCE_UNIT * np.clip(PRIOR - table.log_odds, -64, 64)).astype(int).ravel()
+        self.noise_scale = 16 ** (1 - 2 * sensitivity)
+
+    cdef int allocate(self) except -1:
+        cells = self.count + 1
+        chroma_blocks = self.layout.mcu_blocks - self.mcu_luma
+        self.direction = <int16_t*>self.kept("direction", (self.mcu_count, self.mcu_luma, 64), np.int16)
+        self.chroma = <int16_t*>self.kept("chroma", (self.mcu_count, chroma_blocks, 64), np.int16)
+        self.brightness = <int16_t*>self.kept("brightness", cells, np.int16)
+        self.length = <float*>self.kept("length", cells, np.float32)
+        self.direction_energy = <float*>self.kept("direction_energy", cells, np.float32)
+        self.variance = <float*>self.kept("variance", cells, np.float32)
+        self.old_outline = <int16_t*>self.kept("outline", (cells, OUTLINE), np.int16)
+        self.next_lesson = <uint32_t*>self.kept("next_lesson", 1, np.uint32)
+        self.state["variance"][:] = FIRST_VARIANCE
+
+        self.places = self.raster_places()
+        self.energy = <int32_t*>self.working(cells, np.int32)
+        self.product = <int32_t*>self.working(cells, np.int32)
+        self.outline = <int16_t*>self.working((cells, OUTLINE), np.int16)
+        self.band = <int16_t*>self.working((self.mcu_count, self.layout.mcu_blocks, 64), np.int16)
+        return 0
+
+    cdef void prepare(self) noexcept nogil:
+        memcpy(self.steps, self.layout.quant, sizeof(self.steps))
+        remove_mean(&self.steps[0][0], &self.ac_steps[0])
+        # The lowest frequencies hold most of a block's structure, so their steps set the floor.
+        cdef float step = 0
+        cdef Py_ssize_t i
+        for i in range(1, 15):
+            step += self.layout.quant[0][i] / 14.0
+        self.floor = (FLOOR_SHARE * max(step, 2)) ** 2
+
+        cdef Py_ssize_t bands = max(1, <Py_ssize_t>(min(LEARNING_PERIOD, self.age / 8) / self.dt))
+        self.period = bands * self.dt
+        self.band_start = self.next_lesson[0] % self.mcu_count if bands > 1 else 0
+        self.band_stop = min(self.band_start + (self.mcu_count - 1) // bands + 1, self.mcu_count)
+
+    cdef void measure(self, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count) noexcept nogil:
+        if use_avx2():
+            measure_avx2(self, blocks, first_mcu, mcu_count)
+        else:
+            measure_baseline(self, blocks, first_mcu, mcu_count)
+        cdef Py_ssize_t size = 64 * self.layout.mcu_blocks
+        cdef Py_ssize_t start = max(first_mcu, self.band_start), stop = min(first_mcu + mcu_count, self.band_stop)
+        if start < stop:
+            memcpy(
+                self.band + (start - self.band_start) * size,
+                blocks + (start - first_mcu) * size,
+                (stop - start) * size * sizeof(int16_t),
+            )
+
+    cdef void weigh(self) noexcept nogil:
+        if self.frames == 0:
+            memset(self.evidence, 0, self.count * sizeof(int16_t))
+        elif use_avx2():
+            weigh_avx2(self)
+        else:
+            weigh_baseline(self)
+
+    cdef void judge_motion(self) noexcept nogil:
+        cdef Py_ssize_t i, cell
+        cdef Run run
+        for i in range(self.regions.run_count):
+            run = self.regions.runs[i]
+            for cell in range(run.row * self.cols + run.start, run.row * self.cols + run.stop):
+                self.changed[cell] = (
+                    outline_change(self.outline + cell * OUTLINE, self.old_outline + cell * OUTLINE)
+                    > CHANGE_THRESHOLD * self.noise_scale * max(self.variance[cell], self.floor)
+                )
+        Model.judge_motion(self)
+
+    cdef void learn(self) noexcept nogil:
+        if use_avx2():
+            learn_avx2(self)
+        else:
+            learn_baseline(self)
+        self.next_lesson[0] = self.band_stop
+
+    def background(self):
+        places = np.asarray(<int32_t[:self.mcu_count, :self.mcu_luma]>self.places)
+        luma = self.state["direction"] * (self.state["length"][places, None] / <float>UNIT)
+        luma[..., 0] = self.state["brightness"][places]
+        return image_from_mcus(np.concatenate([luma, self.state["chroma"]], 1), *self.geometry)
+
+    def noise(self):
+        """The standard deviation of each block's noise."""
+        return np.sqrt(np.maximum(self.state["variance"][:self.count], self.floor)).reshape(self.rows, -1)
+
+
+cdef baseline_void measure_baseline(
+    CorrelationModel m, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count
+) noexcept nogil:
+    measure(m, blocks, first_mcu, mcu_count)
+
+
+cdef avx2_void measure_avx2(
+    CorrelationModel m, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count
+) noexcept nogil:
+    measure(m, blocks, first_mcu, mcu_count)
+
+
+cdef inline void measure(
+    CorrelationModel m, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count
+) noexcept nogil:
+    cdef int16_t[64] ac, ac_steps = m.ac_steps
+    cdef Py_ssize_t mcu, block, cell, luma = m.mcu_luma, mcu_size = 64 * m.layout.mcu_blocks
+    cdef const int16_t* direction = m.direction + 64 * first_mcu * luma
+    cdef const int32_t* places = m.places + first_mcu * luma
+    cdef int32_t* energy = m.energy
+    cdef int32_t* product = m.product
+    cdef int16_t* outline = m.outline
+    for mcu in range(mcu_count):
+        for block in range(luma):
+            cell = places[mcu * luma + block]
+            dequantize(blocks + mcu * mcu_size + 64 * block, ac_steps, ac)
+            energy[cell] = integer_dot(ac, ac)
+            product[cell] = integer_dot(ac, direction)
+            memcpy(outline + cell * OUTLINE, ac, OUTLINE * sizeof(int16_t))
+            direction += 64
+
+
+cdef baseline_void weigh_baseline(CorrelationModel m) noexcept nogil:
+    weigh(m)
+
+
+cdef avx2_void weigh_avx2(CorrelationModel m) noexcept nogil:
+    weigh(m)
+
+
+cdef inline void weigh(CorrelationModel m) noexcept nogil:
+    """The arithmetic vectorises and the lookups do not, so they take turns."""
+    cdef int32_t[CHUNK] entries
+    cdef Py_ssize_t i, count, start = 0
+    cdef float energy, variance, floor = m.floor, noise_scale = m.noise_scale
+    while start < m.count:
+        count = min(CHUNK, m.count - start)
+        for i in range(count):
+            energy, variance = m.energy[start + i], m.variance[start + i]
+            entries[i] = table_cell(
+                signed_square_correlation(<float>m.product[start + i], energy, m.direction_energy[start + i]),
+                energy / (noise_scale * (variance if variance > floor else floor)),
+            )
+        for i in range(count):
+            m.evidence[start + i] = m.table[entries[i]]
+        start += count
+
+
+cdef inline float outline_change(const int16_t* now, const int16_t* before) noexcept nogil:
+    """How much of the stronger of two outlines is not the other in a different light."""
+    cdef float energy_now = 0, energy_before = 0, product = 0
+    cdef Py_ssize_t i
+    for i in range(OUTLINE):
+        energy_now += now[i] * now[i]
+        energy_before += before[i] * before[i]
+        product += now[i] * before[i]
+    return max(energy_now, energy_before) * (1 - signed_square_correlation(product, energy_now, energy_before))
+
+
+cdef baseline_void learn_baseline(CorrelationModel m) noexcept nogil:
+    learn(m)
+
+
+cdef avx2_void learn_avx2(CorrelationModel m) noexcept nogil:
+    learn(m)
+
+
+cdef inline void learn(CorrelationModel m) noexcept nogil:
+    """Move each median of the band one step. The first frame's steps are so long that it is taken as it is."""
+    cdef double step = m.period * max(C0 / (m.age + m.seeded * SEED_AGE), C_MIN) / 2 if m.frames else 1
+    cdef double noise_step = m.period * max(C0 / m.age, C_MIN) * NOISE_PACE / 2 if m.frames else 0
+    cdef int16_t direction_step = <int16_t>ceil(min(step, 0.99) * UNIT)
+    cdef int16_t level_step = <int16_t>ceil(min(step, 1) * LEVEL_PACE)
+    cdef Py_ssize_t mcu, block, cell, luma = m.mcu_luma, chroma = m.layout.mcu_blocks - luma
+    cdef const int16_t* blocks = m.band
+    cdef int16_t[64] values
+    for mcu in range(m.band_start, m.band_stop):
+        for block in range(mcu * luma, (mcu + 1) * luma):
+            cell = m.places[block]
+            learn_noise(m, cell, noise_step)
+            dequantize(blocks, m.ac_steps, values)
+            m.direction_energy[cell] = learn_direction(
+                m.direction + 64 * block, values, m.energy[cell], direction_step
+            )
+            m.length[cell] = quantile_step[float](m.length[cell], sqrtf(m.energy[cell]), level_step, level_step)
+            m.brightness[cell] = quantile_step[int16_t](
+                m.brightness[cell], blocks[0] * m.steps[0][0], level_step, level_step
+            )
+            memcpy(m.old_outline + cell * OUTLINE, values, OUTLINE * sizeof(int16_t))
+            blocks += 64
+        for block in range(chroma):
+            dequantize(blocks, m.steps[1 + (2 * block >= chroma)], values)
+            step_block(m.chroma + 64 * (mcu * chroma + block), values, level_step)
+            blocks += 64
+
+
+cdef inline void learn_noise(CorrelationModel m, Py_ssize_t cell, float share) noexcept nogil:
+    """Eq. 4 leaves a residual of squared length 2|p|²(1 - c), spread over 63 dimensions."""
+    cdef float energy = m.energy[cell], variance = m.variance[cell]
+    cdef float along = m.product[cell] / sqrtf(m.direction_energy[cell] + 1)
+    cdef float sample = max((energy - sqrtf(energy) * along) * <float>(2.0 / 63), m.floor)
+    m.variance[cell] = quantile_step[float](variance, sample, variance * share, variance * (share / (1 + share)))
+
+
+cdef inline int32_t learn_direction(int16_t* median, const int16_t* ac, int32_t energy, int16_t step) noexcept nogil:
+    """Step towards the block's unit vector, and return the median's new energy."""
+    cdef int16_t[64] unit
+    cdef int32_t scale = <int32_t>((UNIT << 8) / sqrtf(max(energy, 1)))
+    cdef Py_ssize_t i
+    for i in range(64):
+        unit[i] = (ac[i] * scale) >> 8
+    step_block(median, unit, step)
+    return integer_dot(median, median)
+
+
+cdef inline void step_block(int16_t* median, const int16_t* sample, int16_t step) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(64):
+        median[i] = quantile_step(median[i], sample[i], step, step)

@@ -1,0 +1,57 @@
+"""Learning a MatchTable from video without labels (section IV of Ardö and Åström)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dctbg import ops
+from dctbg.detect._correlation import CorrelationModel
+from dctbg.detect.planes import planes_from_mcus
+from dctbg.frame import Frame
+from dctbg.jpeg import read_dct
+from dctbg.jpeg._decoder import Decoder
+from dctbg.ops import MatchTable
+
+SETTLING_FRAMES = 8
+PRIOR_SAMPLES = 20
+"""What the default table counts for in each bin, so that bins which a scene never fills stay useful."""
+
+
+class Calibration:
+    """Histograms of how the blocks of an empty scene correlate with their own background, and with others'."""
+
+    def __init__(self, *, fps: float = 25) -> None:
+        self.frames = 0
+        """How many frames have been counted."""
+        self.matches = MatchTable.histogram([], [])
+        self.mismatches = self.matches.copy()
+        undecided = MatchTable(self.matches + 1, self.mismatches + 1)  # the model learns alike with any table
+        self._model = CorrelationModel(Decoder(), fps, 0.5, undecided)
+        self._rng = np.random.default_rng(0)
+
+    def add(self, frame: Frame, empty: NDArray[np.bool_] | bool = True) -> None:
+        """Learn from the next frame, and count the blocks marked in `empty`. A damaged frame raises JpegError."""
+        model = self._model
+        if np.any(empty) and model.frames >= SETTLING_FRAMES:
+            geometry = model.geometry_of(frame.data)
+            if geometry == model.geometry:
+                width, height, sampling = geometry
+                (background,) = planes_from_mcus(model.state["direction"], width, height, sampling[:1])
+                self._count(read_dct(frame.data).dequantized("Y"), background, empty)
+        model.step(frame.data, frame.time, False)
+
+    def table(self) -> MatchTable:
+        if not self.frames:
+            raise ValueError(f"calibration needs more than {SETTLING_FRAMES} undamaged frames")
+        default = MatchTable.default()
+        share = default.matches / (default.matches + default.mismatches)
+        return MatchTable(self.matches + PRIOR_SAMPLES * share, self.mismatches + PRIOR_SAMPLES * (1 - share))
+
+    def _count(self, blocks: NDArray[Any], background: NDArray[Any], empty: NDArray[np.bool_] | bool) -> None:
+        chosen = np.broadcast_to(empty, blocks.shape[:2])
+        reordered = self._rng.permutation(background.reshape(-1, 8, 8)).reshape(background.shape)
+        snr = (np.sqrt(ops.energy(blocks)) / self._model.noise())[chosen]
+        self.matches += MatchTable.histogram(ops.correlate(blocks, background)[chosen], snr)
+        self.mismatches += MatchTable.histogram(ops.correlate(blocks, reordered)[chosen], snr)
+        self.frames += 1

@@ -1,0 +1,103 @@
+"""What is particular to the paper's detector, and its calibration."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import dctbg
+from dctbg import Detector, Frame, ops
+from dctbg.bench.scene import Scene
+
+
+def texture(seed, contrast=25):
+    return np.random.default_rng(seed).normal(110, contrast, (64, 64)).clip(0, 255).astype(np.uint8)
+
+
+def trained(picture, **options):
+    detector = Detector("correlation", **options)
+    for _ in range(50):
+        detector.detect(picture)
+    return detector
+
+
+def test_its_probability_is_that_of_the_operators():
+    background = dctbg.DCTImage.from_pixels(texture(0))
+    blend = np.linspace(0, 1, 64)
+    frame = dctbg.DCTImage.from_pixels(np.uint8(texture(0) * blend + texture(1) * (1 - blend)))
+    detector = trained(background)
+    snr = np.sqrt(ops.energy(frame.dequantized("Y"))) / detector._model.noise()
+    correlation = ops.correlate(frame.dequantized("Y"), background.dequantized("Y"))
+    expected = 1 - ops.match_probability(correlation, snr, table=ops.MatchTable.default())
+    assert np.ptp(expected) > 0.8
+    assert np.mean(np.abs(detector.detect(frame).probability - expected) < 0.03) > 0.95  # some cross a bin
+
+
+def test_gain_and_offset_are_not_foreground():
+    detector = trained(texture(0))
+    assert detector.detect(np.uint8(0.4 * texture(0) + 120)).probability.max() < 0.5
+    assert detector.detect(texture(1)).blocks.all()
+
+
+def test_flat_blocks_are_unsure():
+    found = trained(texture(0)).detect(texture(0, contrast=0))
+    np.testing.assert_allclose(found.probability, 0.5, atol=0.03)
+    assert not found.boxes
+
+
+def test_a_change_is_absorbed_in_the_same_time_at_any_rate():
+    before, after = (dctbg.DCTImage.from_pixels(texture(seed)).to_bytes() for seed in (0, 1))
+    seconds = []
+    for fps in 2, 10, 30:
+        detector = Detector("correlation")
+        frames = (Frame(before if i < 100 * fps else after, i, i / fps) for i in range(400 * fps))
+        seconds.append(sum(bool(detector.detect(frame).boxes) for frame in frames) / fps)
+    assert 10 < min(seconds) < max(seconds) + 1 < 1.25 * min(seconds)
+
+
+def test_sensitivity_trades_misses_for_alarms(frames):
+    areas = []
+    for sensitivity in 0, 0.5, 1:
+        detector = Detector("correlation", sensitivity=sensitivity)
+        areas.append([detector.detect(frame).blocks.mean() for frame in frames])
+    assert 0 < sum(areas[0]) < sum(areas[1]) < sum(areas[2])
+    assert max(areas[2][:20]) < 0.02  # the street is empty until then
+
+
+def calibrate(folder, *arguments):
+    command = [sys.executable, "-m", "dctbg", "calibrate", *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+
+
+def test_calibrate_learns_a_table_that_detects(tmp_path, street, frames):
+    jpegs = [frame.data for frame in Scene(322, 235, vehicles=0, walkers=0).frames(40)]
+    jpegs[20] = jpegs[20][:3000]
+    (tmp_path / "empty.mjpeg").write_bytes(b"".join(jpegs))
+    done = calibrate(tmp_path, "empty.mjpeg", "-o", "street.table")
+    assert done.returncode == 0
+    assert "31 frames counted, 1 damaged" in done.stderr
+
+    table = ops.MatchTable.load(tmp_path / "street.table")
+    assert np.abs(table.log_odds - ops.MatchTable.default().log_odds).max() > 1
+    detector = Detector("correlation", table=tmp_path / "street.table")
+    masks = [detector.apply(frame) for frame in frames[:35]]
+    assert not np.any(masks[:20])
+    assert np.mean(masks[34][street.mask(34)] > 0) > 0.6
+
+    detector.save(tmp_path / "model")
+    loaded = Detector.load(tmp_path / "model")
+    np.testing.assert_array_equal(
+        loaded.detect(frames[35]).probability, detector.detect(frames[35]).probability
+    )
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"), [("table", "needs more than"), ("short.mjpeg", "also an input")]
+)
+def test_calibrate_names_mistakes(tmp_path, frames, output, cause):
+    (tmp_path / "short.mjpeg").write_bytes(frames[0].data * 3)
+    done = calibrate(tmp_path, "short.mjpeg", "-o", output)
+    assert done.returncode != 0
+    assert cause in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["short.mjpeg"]
