@@ -1,13 +1,15 @@
 """A JPEG picture as planes of DCT blocks."""
 
+import os
 from dataclasses import dataclass, replace
-from typing import Any, Generic, Literal, Self, TypeVar
+from typing import Any, BinaryIO, Generic, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dctbg.errors import JpegError
-from dctbg.jpeg import pixels
+from dctbg.files import atomic_write
+from dctbg.jpeg import pixels, writing
 from dctbg.jpeg.quality import quality_tables
 
 ColorSpace = Literal["gray", "YCbCr", "RGB", "CMYK", "YCCK"]
@@ -99,6 +101,19 @@ class DCTImage:
     def to_gray(self) -> NDArray[np.uint8]:
         """The picture's luma as `(height, width)`, within rounding of libjpeg's."""
         return pixels.to_gray(self.checked())
+
+    def to_bytes(self) -> bytes:
+        """A sequential JPEG file that holds exactly these coefficients, tables and markers."""
+        return writing.encode(self.checked())
+
+    def write_dct(self, target: str | os.PathLike[str] | BinaryIO) -> None:
+        """Write `to_bytes()` to a binary file, or to a path, which is replaced only if all goes well."""
+        data = self.to_bytes()
+        if isinstance(target, str | os.PathLike):
+            with atomic_write(target) as file:
+                file.write(data)
+        else:
+            target.write(data)
 
     def checked(self) -> "DCTImage":
         """This picture with contiguous arrays of the declared types. Raises JpegError if its fields disagree.
