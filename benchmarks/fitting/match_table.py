@@ -17,11 +17,11 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import labelled
 
 import dctbg
-from dctbg.detect.calibration import Calibration
+from dctbg.detect.calibration import Calibration, smoothed
 from dctbg.jpeg.transform import tile
 from dctbg.ops import MatchTable
 
-SAMPLES_A_SCENE = 100_000
+SAMPLES_A_SCENE = 1_000_000
 DEFAULT_TABLE = Path(dctbg.__file__).parent / "ops/default_table.npz"
 
 
@@ -30,13 +30,13 @@ def histograms(footage: labelled.Footage) -> np.ndarray:
     for frame in footage.frames:
         labels = footage.truth.get(frame.index)
         calibration.add(frame, labels is not None and np.all(tile(labels) == labelled.BACKGROUND, (2, 3)))
-    counts = np.stack([calibration.matches, calibration.mismatches])
+    counts = np.stack([smoothed(calibration.matches), smoothed(calibration.mismatches)])
     return counts * (SAMPLES_A_SCENE / calibration.matches.sum())
 
 
 def fit(scenes: list[np.ndarray]) -> MatchTable:
     """Every bin starts with one sample, as in the paper, so that one that stays empty says nothing."""
-    return MatchTable(*np.rint(1 + sum(scenes)))
+    return MatchTable(*np.round(1 + sum(scenes), 2))
 
 
 def main() -> None:

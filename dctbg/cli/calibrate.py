@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import click
-import numpy as np
 
 import dctbg
 from dctbg.cli.overwrite import check_output, force_option
@@ -37,11 +36,7 @@ def calibrate(source: str, output: Path, frames: int, fps: float, force: bool) -
             except dctbg.JpegError:
                 damaged += 1
             show(max(done / frames, video.progress or 0))
-    table = calibration.table()
-    table.save(output)
+    calibration.table().save(output)
 
-    mistaken = np.sum(calibration.matches, where=table.log_odds < 0) / calibration.matches.sum()
-    note(
-        f"{calibration.frames} frames counted, {damaged} damaged; {mistaken:.1%} of blocks look like foreground"
-    )
+    note(f"{calibration.frames} frames counted, {damaged} damaged")
     note(f"Use it with: --cues correlation --table {output}")

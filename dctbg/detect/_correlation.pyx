@@ -37,23 +37,26 @@ cdef enum:
     CHUNK = 256  # cells weighed at a time
 
 # The control sequence max(c0 / t, c_min), in unit lengths a second, with t in seconds.
-cdef double C0 = 0.3
+cdef double C0 = 0.2
 cdef double C_MIN = 0.01
 cdef double SEED_AGE = 30  # a given background counts as watched for this many seconds
-cdef double LEARNING_PERIOD = 0.25  # seconds from one lesson of a block to its next, once the model has settled
+cdef double LEARNING_PERIOD = 0.25  # seconds between a block's lessons, once the model has settled
 cdef double NOISE_PACE = 20  # the noise variance moves by this many times the step, as a share of itself
 cdef double LEVEL_PACE = 2048  # and levels that are not normalised by this many
 
 cdef float FIRST_VARIANCE = 36  # high, so that the model starts unsure rather than alarmed
-cdef float FLOOR_SHARE = 0.2  # of a quantiser step: the least deviation of the noise
+cdef float FLOOR_SHARE = 0.29  # of a quantiser step: the deviation of a rounding error
 cdef float CHANGE_THRESHOLD = 50  # in noise variances, summed over the outline's seven AC coefficients
-cdef double PRIOR = -0.05  # log-odds; an area that says nothing is background
+cdef float UNEVEN_LIGHT = 0.04  # how far a passing cloud moves the outline, as a share of the brightness
+cdef double EVEN_ODDS = 0.75  # the sensitivity that gives the paper's equal priors
+cdef double PRIOR_RANGE = 2.5  # log-odds from the least sensitivity to the most
+cdef double TIE_BREAK = -0.05  # log-odds; an area that says nothing is background
 
 
 @cython.final
 cdef class CorrelationModel(Model):
     cdef int16_t[SNR_BINS * CORRELATION_BINS] table
-    cdef float noise_scale  # how sensitivity acts
+    cdef float change_scale
 
     # The model. Blocks are in scan order; single values in raster order, with one spare for padding blocks.
     cdef int16_t* direction
@@ -79,8 +82,11 @@ cdef class CorrelationModel(Model):
 
     def __init__(self, decoder, fps, sensitivity, table):
         super().__init__(decoder, fps, sensitivity)
-        self.table = np.rint(EVIDENCE_UNIT * np.clip(PRIOR - table.log_odds, -64, 64)).astype(int).ravel()
-        self.noise_scale = 16 ** (1 - 2 * sensitivity)
+        odds = np.clip(-table.log_odds, -32, 32)
+        # The prior leaves unsure blocks unsure, so that their neighbours decide them.
+        odds += TIE_BREAK + PRIOR_RANGE * (sensitivity - EVEN_ODDS) * np.tanh(np.abs(odds) / 2)
+        self.table = np.rint(EVIDENCE_UNIT * odds).astype(int).ravel()
+        self.change_scale = 4 ** (1 - 2 * sensitivity)
 
     cdef int allocate(self) except -1:
         cells = self.count + 1
@@ -123,7 +129,8 @@ cdef class CorrelationModel(Model):
         else:
             measure_baseline(self, blocks, first_mcu, mcu_count)
         cdef Py_ssize_t size = 64 * self.layout.mcu_blocks
-        cdef Py_ssize_t start = max(first_mcu, self.band_start), stop = min(first_mcu + mcu_count, self.band_stop)
+        cdef Py_ssize_t start = max(first_mcu, self.band_start)
+        cdef Py_ssize_t stop = min(first_mcu + mcu_count, self.band_stop)
         if start < stop:
             memcpy(
                 self.band + (start - self.band_start) * size,
@@ -141,14 +148,15 @@ cdef class CorrelationModel(Model):
 
     cdef void judge_motion(self) noexcept nogil:
         cdef Py_ssize_t i, cell
+        cdef float change, noise, light
         cdef Run run
         for i in range(self.regions.run_count):
             run = self.regions.runs[i]
             for cell in range(run.row * self.cols + run.start, run.row * self.cols + run.stop):
-                self.changed[cell] = (
-                    outline_change(self.outline + cell * OUTLINE, self.old_outline + cell * OUTLINE)
-                    > CHANGE_THRESHOLD * self.noise_scale * max(self.variance[cell], self.floor)
-                )
+                change = outline_change(self.outline + cell * OUTLINE, self.old_outline + cell * OUTLINE)
+                noise = CHANGE_THRESHOLD * max(self.variance[cell], self.floor)
+                light = UNEVEN_LIGHT * (self.brightness[cell] + 1024)
+                self.changed[cell] = change > self.change_scale * (noise + light * light)
         Model.judge_motion(self)
 
     cdef void learn(self) noexcept nogil:
@@ -213,14 +221,14 @@ cdef inline void weigh(CorrelationModel m) noexcept nogil:
     """The arithmetic vectorises and the lookups do not, so they take turns."""
     cdef int32_t[CHUNK] entries
     cdef Py_ssize_t i, count, start = 0
-    cdef float energy, variance, floor = m.floor, noise_scale = m.noise_scale
+    cdef float energy, variance, floor = m.floor
     while start < m.count:
         count = min(CHUNK, m.count - start)
         for i in range(count):
             energy, variance = m.energy[start + i], m.variance[start + i]
             entries[i] = table_cell(
                 signed_square_correlation(<float>m.product[start + i], energy, m.direction_energy[start + i]),
-                energy / (noise_scale * (variance if variance > floor else floor)),
+                energy / (variance if variance > floor else floor),
             )
         for i in range(count):
             m.evidence[start + i] = m.table[entries[i]]
@@ -235,7 +243,8 @@ cdef inline float outline_change(const int16_t* now, const int16_t* before) noex
         energy_now += now[i] * now[i]
         energy_before += before[i] * before[i]
         product += now[i] * before[i]
-    return max(energy_now, energy_before) * (1 - signed_square_correlation(product, energy_now, energy_before))
+    cdef float shared = signed_square_correlation(product, energy_now, energy_before)
+    return max(energy_now, energy_before) * (1 - shared)
 
 
 cdef baseline_void learn_baseline(CorrelationModel m) noexcept nogil:
@@ -247,7 +256,7 @@ cdef avx2_void learn_avx2(CorrelationModel m) noexcept nogil:
 
 
 cdef inline void learn(CorrelationModel m) noexcept nogil:
-    """Move each median of the band one step. The first frame's steps are so long that it is taken as it is."""
+    """Move each median of the band one step. The first frame's steps are long enough to arrive."""
     cdef double step = m.period * max(C0 / (m.age + m.seeded * SEED_AGE), C_MIN) / 2 if m.frames else 1
     cdef double noise_step = m.period * max(C0 / m.age, C_MIN) * NOISE_PACE / 2 if m.frames else 0
     cdef int16_t direction_step = <int16_t>ceil(min(step, 0.99) * UNIT)
@@ -263,7 +272,9 @@ cdef inline void learn(CorrelationModel m) noexcept nogil:
             m.direction_energy[cell] = learn_direction(
                 m.direction + 64 * block, values, m.energy[cell], direction_step
             )
-            m.length[cell] = quantile_step[float](m.length[cell], sqrtf(m.energy[cell]), level_step, level_step)
+            m.length[cell] = quantile_step[float](
+                m.length[cell], sqrtf(m.energy[cell]), level_step, level_step
+            )
             m.brightness[cell] = quantile_step[int16_t](
                 m.brightness[cell], blocks[0] * m.steps[0][0], level_step, level_step
             )
@@ -280,10 +291,13 @@ cdef inline void learn_noise(CorrelationModel m, Py_ssize_t cell, float share) n
     cdef float energy = m.energy[cell], variance = m.variance[cell]
     cdef float along = m.product[cell] / sqrtf(m.direction_energy[cell] + 1)
     cdef float sample = max((energy - sqrtf(energy) * along) * <float>(2.0 / 63), m.floor)
-    m.variance[cell] = quantile_step[float](variance, sample, variance * share, variance * (share / (1 + share)))
+    cdef float up = variance * share, down = variance * (share / (1 + share))
+    m.variance[cell] = quantile_step(variance, sample, up, down)
 
 
-cdef inline int32_t learn_direction(int16_t* median, const int16_t* ac, int32_t energy, int16_t step) noexcept nogil:
+cdef inline int32_t learn_direction(
+    int16_t* median, const int16_t* ac, int32_t energy, int16_t step
+) noexcept nogil:
     """Step towards the block's unit vector, and return the median's new energy."""
     cdef int16_t[64] unit
     cdef int32_t scale = <int32_t>((UNIT << 8) / sqrtf(max(energy, 1)))

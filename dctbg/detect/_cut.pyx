@@ -17,7 +17,7 @@ from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
 
 import numpy as np
 
-# A state's low half says "is foreground" and its high half "may be", so one sum counts neighbours of both kinds.
+# A state's low half says "is foreground" and its high half "may be", so one sum counts both in neighbours.
 cdef enum:
     BACKGROUND = 0x00
     OPEN = 0x10
@@ -64,14 +64,14 @@ cdef class GridCut:
 
 
 cdef baseline_void solve_baseline(Graph* g, const int16_t* evidence, uint8_t* labels) noexcept nogil:
-    solve(g, evidence, labels)
+    cut(g, evidence, labels)
 
 
 cdef avx2_void solve_avx2(Graph* g, const int16_t* evidence, uint8_t* labels) noexcept nogil:
-    solve(g, evidence, labels)
+    cut(g, evidence, labels)
 
 
-cdef inline void solve(Graph* g, const int16_t* evidence, uint8_t* labels) noexcept nogil:
+cdef inline void cut(Graph* g, const int16_t* evidence, uint8_t* labels) noexcept nogil:
     cdef Py_ssize_t i, row, cols = g.cols, count = g.rows * g.cols
     cdef int16_t strongest = 0
     cdef const uint8_t* state

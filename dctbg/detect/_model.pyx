@@ -160,7 +160,7 @@ cdef class Model:
         """Fill `evidence`."""
 
     cdef void judge_motion(self) noexcept nogil:
-        """Decide from `changed` which regions move: one changed cell in sixteen will do, but not one alone."""
+        """A region moves if one of its cells in sixteen has `changed`, and more than one."""
         cdef Py_ssize_t i
         cdef Region* region
         self.regions.count_changes(self.changed)
@@ -187,11 +187,11 @@ cdef class Model:
         raise NotImplementedError
 
 
-cdef void measure_blocks(void* model, const int16_t* blocks, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
-    (<Model>model).measure(blocks, first, count)
+cdef void measure_blocks(void* model, const int16_t* blocks, Py_ssize_t first, Py_ssize_t n) noexcept nogil:
+    (<Model>model).measure(blocks, first, n)
 
 
-cdef void ignore_blocks(void* _context, const int16_t* _blocks, Py_ssize_t _first, Py_ssize_t _n) noexcept nogil:
+cdef void ignore_blocks(void* _model, const int16_t* _blocks, Py_ssize_t _at, Py_ssize_t _n) noexcept nogil:
     pass
 
 

@@ -19,7 +19,7 @@ PRIOR_SAMPLES = 20
 
 
 class Calibration:
-    """Histograms of how the blocks of an empty scene correlate with their own background, and with others'."""
+    """Counts how the blocks of an empty scene correlate with their own background, and with others'."""
 
     def __init__(self, *, fps: float = 25) -> None:
         self.frames = 0
@@ -31,7 +31,7 @@ class Calibration:
         self._rng = np.random.default_rng(0)
 
     def add(self, frame: Frame, empty: NDArray[np.bool_] | bool = True) -> None:
-        """Learn from the next frame, and count the blocks marked in `empty`. A damaged frame raises JpegError."""
+        """Learn from the next frame, and count its `empty` blocks. A damaged frame raises JpegError."""
         model = self._model
         if np.any(empty) and model.frames >= SETTLING_FRAMES:
             geometry = model.geometry_of(frame.data)
@@ -46,7 +46,10 @@ class Calibration:
             raise ValueError(f"calibration needs more than {SETTLING_FRAMES} undamaged frames")
         default = MatchTable.default()
         share = default.matches / (default.matches + default.mismatches)
-        return MatchTable(self.matches + PRIOR_SAMPLES * share, self.mismatches + PRIOR_SAMPLES * (1 - share))
+        return MatchTable(
+            smoothed(self.matches) + PRIOR_SAMPLES * share,
+            smoothed(self.mismatches) + PRIOR_SAMPLES * (1 - share),
+        )
 
     def _count(self, blocks: NDArray[Any], background: NDArray[Any], empty: NDArray[np.bool_] | bool) -> None:
         chosen = np.broadcast_to(empty, blocks.shape[:2])
@@ -55,3 +58,11 @@ class Calibration:
         self.matches += MatchTable.histogram(ops.correlate(blocks, background)[chosen], snr)
         self.mismatches += MatchTable.histogram(ops.correlate(blocks, reordered)[chosen], snr)
         self.frames += 1
+
+
+def smoothed(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Share each bin with its neighbours, so that a rare bin does not rest on a sample or two."""
+    for _ in range(4):
+        padded = np.pad(counts, ((1, 1), (0, 0)), "edge")
+        counts = ((padded[:-2] + 2 * counts + padded[2:]) / 4).T  # turned, for the other axis next
+    return counts

@@ -53,8 +53,8 @@ class Detection:
     def probability(self) -> NDArray[np.float32]:
         """Each 8x8 block's probability of foreground, before the graph cut: `(rows, cols)`."""
         evidence = np.frombuffer(self._evidence, np.int16).reshape(self._grid).astype(np.float32)
-        probability: NDArray[np.float32] = 0.5 + 0.5 * np.tanh(evidence / (2 * EVIDENCE_UNIT))
-        return self._to_blocks(probability)
+        probability = 0.5 + 0.5 * np.tanh(evidence / (2 * EVIDENCE_UNIT))
+        return self._to_blocks(probability.astype(np.float32, copy=False))
 
     @property
     def blocks(self) -> NDArray[np.bool_]:

@@ -26,7 +26,7 @@ def test_its_probability_is_that_of_the_operators():
     background = dctbg.DCTImage.from_pixels(texture(0))
     blend = np.linspace(0, 1, 64)
     frame = dctbg.DCTImage.from_pixels(np.uint8(texture(0) * blend + texture(1) * (1 - blend)))
-    detector = trained(background)
+    detector = trained(background, sensitivity=0.75)  # equal priors
     snr = np.sqrt(ops.energy(frame.dequantized("Y"))) / detector._model.noise()
     correlation = ops.correlate(frame.dequantized("Y"), background.dequantized("Y"))
     expected = 1 - ops.match_probability(correlation, snr, table=ops.MatchTable.default())

@@ -3,7 +3,7 @@ import pytest
 
 from dctbg import ops
 
-# The RQ columns of Table I in Ardö and Åström: (true mean, true deviation) to estimates, by share of foreground.
+# The RQ columns of Table I in Ardö and Åström: the estimates of a (mean, deviation), by share of foreground.
 FOREGROUND = np.array([0, 0.01, 0.1, 0.3])[:, None]
 TABLE_I = {
     (80, 4): ([79.99, 79.88, 80.24, 80.69], [3.99, 3.98, 4.55, 6.54]),
