@@ -1,6 +1,7 @@
 """The `dctbg` command: its table of subcommands, each imported only when it runs."""
 
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -50,6 +51,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A mistake ends in one line on stderr and `SystemExit`."""
     # Importing NumPy would start a spinning thread for each core, and our matrices are too small to use them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the locale cannot spell
     log_to_stderr()
     with mistakes_reported():
         words = list(sys.argv[1:] if arguments is None else arguments)

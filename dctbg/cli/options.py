@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO, cast
 
 import click
 
@@ -90,5 +90,7 @@ def text_outputs(
     outputs: list[Output] = [(JsonLines if as_json else Table)(sys.stdout, live=live)]
     if csv:
         check_output(csv, inputs=inputs, force=force)
-        outputs.append(Csv(stack.enter_context(csv.open("w", encoding="utf-8", newline="")), live=live))
+        # Lazily, so that a mistyped source costs no earlier results.
+        file = stack.enter_context(click.open_file(csv, "w", encoding="utf-8", lazy=not live))
+        outputs.append(Csv(cast(TextIO, file), live=live))
     return outputs

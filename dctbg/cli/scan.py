@@ -1,24 +1,28 @@
 """`dctbg scan`: the motion events in recordings."""
 
 import logging
-import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 import click
 
+from dctbg.address import is_url, without_password
+from dctbg.cli.alerts import alert_options, alert_outputs
 from dctbg.cli.options import pipeline_options, text_options, text_outputs
 from dctbg.cli.overwrite import check_output, force_option
 from dctbg.cli.terminal import erase_progress, note, progress_bar
+from dctbg.events.alerts import Alerts
 from dctbg.events.event import Event
 from dctbg.events.findings import Findings
 from dctbg.events.outputs import Output
 from dctbg.events.settings import Settings
 from dctbg.events.wording import counted, totals
 from dctbg.sources import recordings
+
+Progress = Callable[[float | None], None]
 
 log = logging.getLogger("dctbg")
 
@@ -28,6 +32,7 @@ log = logging.getLogger("dctbg")
 @text_options
 @click.option("--report", type=click.Path(path_type=Path), metavar="FILE", help="Write an HTML page here.")
 @pipeline_options
+@alert_options
 @click.option("-j", "--jobs", type=click.IntRange(1), default=1, metavar="N", help="Scan N files at a time.")
 @click.option("--scheduler", metavar="ADDRESS", help="Scan on this Dask cluster.")
 @force_option
@@ -37,6 +42,7 @@ def scan(
     csv: Path | None,
     report: Path | None,
     chosen: dict[str, object],
+    alerts: Alerts,
     jobs: int,
     scheduler: str | None,
     force: bool,
@@ -47,32 +53,40 @@ def scan(
     stdin. A TIME is written as 1.5s or 2m.
     """
     settings = Settings().updated(chosen)
-    names = list(dict.fromkeys(name for source in sources for name in recordings(source)))
+    names = list(dict.fromkeys(_recordings_in(sources, settings.clips)))
     inputs = [*names, settings.background, settings.table, settings.mask]
-    parallel = scheduler is not None or (jobs > 1 and len(names) > 1)
-    if parallel and any(name == "-" or "://" in name for name in names):
+    processes = min(jobs, len(names))
+    parallel = scheduler is not None or processes > 1
+    if parallel and any(name == "-" or is_url(name) for name in names):
         raise click.UsageError("-j and --scheduler take files and folders, not stdin or cameras")
     if report:
         check_output(report, inputs=inputs, force=force)
         if csv and csv.resolve() == report.resolve():
             raise click.UsageError("--csv and --report name the same file")
-    _check_files_of(settings)
 
     with ExitStack() as stack:
-        outputs = text_outputs(stack, as_json=as_json, csv=csv, inputs=inputs, force=force)
-        run = _Run(names, settings, outputs, illustrate=report is not None)
+        texts = text_outputs(stack, as_json=as_json, csv=csv, inputs=inputs, force=force)
+        run = _Run(names, settings, [*texts, *alert_outputs(stack, alerts, names)], report)
+        _check_files_of(settings)
         try:
             with progress_bar("scanning") as show:
                 if parallel:
-                    run.in_parallel(min(jobs, len(names)), scheduler, show)
+                    run.in_parallel(processes, scheduler, show)
                 else:
                     run.in_turn(show)
         except KeyboardInterrupt:
-            run.conclude(report)
+            run.conclude(texts)
             raise
-        run.conclude(report)
-    if any(findings.error for findings in run.scanned):
+        run.conclude(texts)
+    if any(findings.error for findings in run.findings.values()):
         raise click.exceptions.Exit(1)
+
+
+def _recordings_in(sources: Iterable[str], clips: Path | None) -> Iterator[str]:
+    """A clip folder inside an archive holds an earlier scan's output, not recordings."""
+    for source in sources:
+        names = recordings(source)
+        yield from [name for name in names if not clips or Path(name).absolute().parent != clips] or names
 
 
 def _check_files_of(settings: Settings) -> None:
@@ -87,77 +101,70 @@ class _Run:
     """Takes the recordings' findings to the outputs, in the same order and form however they are scanned."""
 
     def __init__(
-        self, names: list[str], settings: Settings, outputs: Sequence[Output], illustrate: bool
+        self, names: list[str], settings: Settings, outputs: list[Output], report: Path | None
     ) -> None:
-        self.scanned: list[Findings] = []
-        self._names, self._settings, self._outputs, self._illustrate = names, settings, outputs, illustrate
+        self.findings = {name: Findings("stdin" if name == "-" else without_password(name)) for name in names}
+        self._settings, self._outputs, self._report = settings, outputs, report
         self._began = time.perf_counter()
 
-    def in_turn(self, show: Callable[[float | None], None]) -> None:
+    def in_turn(self, show: Progress) -> None:
         from dctbg.events.recording import scan_recording
 
-        def progress(share: float | None) -> None:
-            show(None if share is None else (len(self.scanned) - 1 + share) / len(self._names))
+        def progress(done: int, share: float | None) -> None:
+            show(None if share is None else (done + share) / len(self.findings))
 
-        self._began = time.perf_counter()
-        for name in self._names:
-            findings = Findings(name)
-            self.scanned.append(findings)
+        for done, (name, findings) in enumerate(self.findings.items()):
             scan_recording(
+                name,
                 findings,
                 self._settings,
-                illustrate=self._illustrate,
+                illustrate=self._report is not None,
                 announce=self._announce,
-                progress=progress,
+                progress=partial(progress, done),
             )
             if findings.error:
                 log.error("%s", findings.error)
 
-    def in_parallel(
-        self, processes: int, scheduler: str | None, show: Callable[[float | None], None]
-    ) -> None:
+    def in_parallel(self, processes: int, scheduler: str | None, show: Progress) -> None:
         from dctbg.events.archive import Job, scan_archive
         from dctbg.events.executors import dask_cluster, local_processes
 
+        folder = Path.cwd() if scheduler else None
+        jobs = [Job(name, self._settings, self._report is not None, folder) for name in self.findings]
+        shares_done = {job.source: done / len(jobs) for done, job in enumerate(jobs, 1)}
+
         def deliver(findings: Findings) -> None:
-            self.scanned.append(findings)
+            self.findings[findings.source] = findings
             for level, notice in findings.notices:
                 log.log(level, "%s", notice)
             for event in findings.events:
                 self._announce(event)
             if findings.error:
                 log.error("%s", findings.error)
-            show(len(self.scanned) / len(self._names))
+            show(shares_done[findings.source])
 
-        jobs = [
-            Job(name, self._settings, self._illustrate, os.path.abspath(name) if scheduler else None)  # noqa: PTH100
-            for name in self._names
-        ]
         start = partial(dask_cluster, scheduler) if scheduler else partial(local_processes, processes)
         scan_archive(jobs, start, deliver)
 
-    def conclude(self, report: Path | None) -> None:
-        """Print the totals and write the report, unless not one frame was read."""
+    def conclude(self, texts: Sequence[Output]) -> None:
+        """Complete the files and print the totals. If no frame was read, no file is touched."""
         seconds = time.perf_counter() - self._began
-        frames = sum(findings.frames for findings in self.scanned)
-        damaged = sum(findings.damaged for findings in self.scanned)
+        scanned = list(self.findings.values())
+        frames = sum(findings.frames for findings in scanned)
+        damaged = sum(findings.damaged for findings in scanned)
         if frames == damaged:
             return
-        if report:
+        for output in texts:
+            output.close()
+        if self._report:
             from dctbg.events.report import write_report
 
-            reached = {findings.source for findings in self.scanned}
-            skipped = [
-                name for name in self._names if name not in reached and name != "-" and "://" not in name
-            ]
-            write_report(
-                report, self.scanned + [Findings(name, error=f"{name}: not scanned") for name in skipped]
-            )
-        found = counted(sum(len(findings.events) for findings in self.scanned), "event")
-        if len(self._names) > 1:
-            whole = sum(findings.complete for findings in self.scanned)
-            found += f" in {whole:,} of " if whole < len(self._names) else " in "
-            found += counted(len(self._names), "recording")
+            write_report(self._report, scanned)
+        found = counted(sum(len(findings.events) for findings in scanned), "event")
+        if len(scanned) > 1:
+            whole = sum(findings.complete for findings in scanned)
+            found += f" in {whole:,} of " if whole < len(scanned) else " in "
+            found += counted(len(scanned), "recording")
         note(f"{found}; {totals(frames, damaged, seconds)}")
 
     def _announce(self, event: Event) -> None:

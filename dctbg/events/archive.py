@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from dctbg.errors import describe
 from dctbg.events.executors import stop_if_asked
@@ -23,8 +24,8 @@ class Job:
     source: str
     settings: Settings
     illustrate: bool = False
-    location: str | None = None
-    """The absolute path, for workers that run in another folder."""
+    folder: Path | None = None
+    """Where a relative source starts from, for workers that run elsewhere."""
 
     def run(self) -> Findings:
         from dctbg.events.recording import scan_recording  # only workers pay for importing the detector
@@ -33,9 +34,9 @@ class Job:
         with _logging_into(findings.notices), suppress(KeyboardInterrupt):
             stop_if_asked()
             scan_recording(
+                str(self.folder / self.source) if self.folder else self.source,
                 findings,
                 self.settings,
-                location=self.location,
                 illustrate=self.illustrate,
                 progress=lambda share: stop_if_asked(),
             )

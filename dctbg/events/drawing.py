@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from dctbg.events.event import Rectangle
-from dctbg.jpeg import with_huffman_tables
+from dctbg.jpeg import read_dct
 
 OUTLINE_COLOUR = (60, 255, 140)
 BOX_COLOUR = (255, 200, 40)
@@ -18,11 +18,10 @@ _HEAT_COLOURS = np.array([(70, 30, 160), (200, 50, 120), (250, 130, 40), (255, 2
 
 def picture(jpeg: bytes, fit: tuple[int, int] | None = None) -> Image.Image:
     """Decode a frame to RGB, shrunk to `fit` if that is given."""
-    # Our decoder has found every block there; Pillow also insists on an end marker.
-    image = Image.open(io.BytesIO(with_huffman_tables(jpeg) + b"\xff\xd9"), formats=["JPEG"])
+    image = Image.fromarray(read_dct(jpeg).to_rgb())  # Pillow refuses some frames that cameras send
     if fit:
         image.thumbnail(fit)
-    return image.convert("RGB")
+    return image
 
 
 def draw_boxes(image: Image.Image, boxes: Iterable[Rectangle], scale: float = 1) -> None:

@@ -26,7 +26,7 @@ class _TextOutput:
     def __init__(self, file: TextIO, *, live: bool = False) -> None:
         self._file, self._live = file, live
         self._lock = threading.Lock()
-        self._write_header()
+        self._headed = False
 
     def started(self, event: Event) -> None:
         if self._live:
@@ -43,9 +43,6 @@ class _TextOutput:
             self._write(state, event)
             self._file.flush()
 
-    def _write_header(self) -> None:
-        pass
-
     def _write(self, state: str, event: Event) -> None:
         raise NotImplementedError
 
@@ -58,30 +55,35 @@ class JsonLines(_TextOutput):
 
 
 class Csv(_TextOutput):
-    """The fields of `JsonLines`, with the box in four columns."""
+    """The fields of `JsonLines`, with the box in four columns. The heading waits for a row, or for `close`."""
 
     _COLUMNS = (
         *("event", "source", "number", "time", "start", "end", "duration", "start_frame", "end_frame"),
         *("x", "y", "width", "height", "zones", "split", "clip", "snapshot", "version"),
     )
 
-    def _write_header(self) -> None:
-        self._write_row(self._COLUMNS)
-        self._file.flush()
+    def close(self) -> None:
+        self._write_heading()
+        super().close()
+
+    def _write_heading(self) -> None:
+        if not self._headed:
+            self._headed = True
+            self._write_row(self._COLUMNS)
 
     def _write(self, state: str, event: Event) -> None:
+        self._write_heading()
         fields = event.as_dict() | dict(zip(("x", "y", "width", "height"), event.box, strict=True))
         fields |= {"event": state, "zones": "|".join(event.zones), "split": str(event.split).lower()}
         self._write_row(fields[column] for column in self._COLUMNS)
 
     def _write_row(self, cells: Iterable[object]) -> None:
-        csv.writer(self._file).writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in cells)
+        writer = csv.writer(self._file, lineterminator="\n")
+        writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in cells)
 
 
 class Table(_TextOutput):
     """Columns for people to read, under a heading that comes with the first event."""
-
-    _headed = False
 
     def _write(self, state: str, event: Event) -> None:
         if not self._headed:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from dctbg.detect import Detection, Detector
 from dctbg.errors import JpegError
@@ -14,18 +14,21 @@ from dctbg.events.outputs import Output
 from dctbg.events.settings import Settings
 from dctbg.events.zones import WatchedArea
 from dctbg.frame import Frame
+from dctbg.jpeg import read_dct
+from dctbg.jpeg.image import DCTImage
 
-if TYPE_CHECKING:
-    from dctbg.jpeg.image import DCTImage
 
-
-def make_detector(settings: Settings, opening: "DCTImage | None" = None) -> Detector:
+def make_detector(settings: Settings, opening: DCTImage | None = None) -> Detector:
     """The detector of `settings`. It starts from their background, or else from `opening`."""
+    try:
+        background = read_dct(settings.background) if settings.background else opening
+    except JpegError as error:
+        raise ValueError(f"{settings.background}: {error}") from None
     return Detector(
         settings.cues,
         fps=settings.fps,
         sensitivity=settings.sensitivity,
-        background=settings.background or opening,
+        background=background,
         table=settings.table,
     )
 

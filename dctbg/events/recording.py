@@ -31,33 +31,33 @@ def check_frames(name: str, frames: int, damaged: int, first_damage: str | None)
 
 
 def scan_recording(
+    location: str,
     findings: Findings,
     settings: Settings,
     *,
-    location: str | None = None,
     illustrate: bool = False,
     announce: Callable[[Event], None] = lambda event: None,
     progress: Callable[[float | None], None] = lambda share: None,
 ) -> None:
     """Fill in `findings`, so that they hold what was found even if this is interrupted.
 
-    The source is read from `location`, or else by its name. If it cannot be, that is the findings' error.
-    `announce` gets each event as it ends, and `progress` the share read.
+    A source that cannot be read is the findings' error, and raises nothing. `announce` gets each event as it
+    ends, and `progress` the share read.
     """
     collector = _Collector(findings, illustrate, announce)
     try:
-        with sources.open(location or findings.source, fps=settings.fps) as source:
-            if location is None:
-                findings.source = source.name  # without a password
+        with sources.open(location, fps=settings.fps) as source:
             detector = start_detector(source, settings)
             pipeline = Pipeline(findings.source, settings, [collector], live=source.live, detector=detector)
             _feed(source, pipeline, findings, illustrate, progress)
         check_frames(findings.source, pipeline.frames, pipeline.damaged, pipeline.first_damage)
     except SourceError as error:
         findings.error = describe(error)
-        return
-    if pipeline.clips and pipeline.clips.failures:
-        findings.error = f"{findings.source}: {pipeline.clips.failures} of its clips could not be written"
+    except ValueError as error:  # such as a background of another size
+        findings.error = f"{findings.source}: {error}"
+    else:
+        if pipeline.clips and pipeline.clips.failures:
+            findings.error = f"{findings.source}: {pipeline.clips.failures} of its clips could not be written"
     findings.complete = findings.error is None
 
 

@@ -64,7 +64,8 @@ def _problems(scanned: Sequence[Findings]) -> Iterator[str]:
         yield '<section class="panel problems"><h2>Not finished</h2><ul>'
         for findings in unfinished:
             interrupted = f"{findings.source}: interrupted after {counted(findings.frames, 'frame')}"
-            yield f"<li>{_text(findings.error or interrupted)}</li>"
+            reason = findings.error or (interrupted if findings.frames else f"{findings.source}: not scanned")
+            yield f"<li>{_text(reason)}</li>"
         yield "</ul></section>"
 
 

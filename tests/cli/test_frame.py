@@ -28,6 +28,8 @@ def test_help_imports_nothing_heavy():
         ("scan a.mjpeg --csv out --report out", 2, "same file"),
         ("scan a.mjpeg - -j 2", 2, "stdin"),
         ("scan missing.avi", 1, "missing.avi: No such file"),
+        ("scan missing.avi --csv notes.txt --report out.html --force", 1, "No such file"),
+        ("scan a.mjpeg --csv out.csv --on-event no-such-program", 1, "no-such-program"),
         ("scan notes.txt", 1, "no JPEG frames"),
         ("scan a.mjpeg --csv nowhere/out.csv", 1, "no such folder"),
         ("scan a.mjpeg --report notes.txt", 1, "--force"),

@@ -18,8 +18,17 @@ def test_a_passing_car_is_one_event(dctbg_here, tmp_path, arrival):
 
 
 def test_an_empty_street_has_none(dctbg_here, tmp_path):
-    done = dctbg_here("scan", record(tmp_path / "a.mjpeg", vehicles=0))
+    done = dctbg_here("scan", record(tmp_path / "a.mjpeg", vehicles=0), "--csv", "out.csv")
     assert (done.status, done.out) == (0, "")
+    assert Path("out.csv").read_text().count("\n") == 1
+
+
+def test_a_hook_finds_the_clip_complete_and_a_second_scan_passes_it_over(dctbg_here, tmp_path):
+    record(tmp_path / "a.mjpeg")
+    hook = """sh -c 'cp "$DCTBG_CLIP" copy'"""
+    (event,) = events_in(dctbg_here("scan", ".", "--json", "--clips", "clips", "--on-event", hook).out)
+    assert Path("copy").read_bytes() == Path(event["clip"]).read_bytes()
+    assert len(spans(dctbg_here("scan", ".", "--json", "--clips", "clips"))) == 1
 
 
 def test_table_and_csv_tell_the_same(dctbg_here, tmp_path):
