@@ -16,8 +16,12 @@ from dctbg.jpeg.transform import COSINES
 
 
 cdef extern from *:
-    """typedef float Row __attribute__((vector_size(32), aligned(4), may_alias));"""
+    """
+    typedef float Row __attribute__((vector_size(32), aligned(4), may_alias));
+    #define keep_in_memory(pointer) __asm__("" : : "r"(pointer) : "memory")
+    """
     ctypedef float Row  # eight floats, on which arithmetic works element by element
+    void keep_in_memory(const void*) nogil
 
 cdef float INVERSE[64]
 cdef float FORWARD[64]
@@ -87,14 +91,14 @@ cdef inline void run(Job job) noexcept nogil:
                     memcpy(square + 8 * y, corner + y * stride, 8)
                 for i in range(64):
                     source[i] = square[i] - 128
-                sandwich(source, FORWARD, product)
+                transform(source, product, True)
                 for i in range(64):
                     # Made positive, so that truncation rounds to the nearest. Coefficients are above -1025.
                     block[i] = <int>(product[i] * job.scales[i] + <float>2048.5) - 2048
             else:
                 for i in range(64):
                     source[i] = block[i] * job.scales[i]
-                sandwich(source, INVERSE, product)
+                transform(source, product, False)
                 for i in range(64):
                     square[i] = min(max(<int>(product[i] + <float>128.5), 0), 255)
                 for y in range(8):
@@ -102,19 +106,35 @@ cdef inline void run(Job job) noexcept nogil:
             block += 64
 
 
-cdef inline void sandwich(const float* block, const float* matrix, float* product) noexcept nogil:
-    cdef const Row* rows = <const Row*>matrix
-    cdef Row half[8]
+cdef inline void transform(const float* block, float* product, bint forward) noexcept nogil:
+    cdef const float* matrix = &FORWARD[0] if forward else &INVERSE[0]
+    cdef Row* result = <Row*>product
+    cdef Row across[8]
+    cdef Row folded[8]
+    cdef Row even, odd
     cdef Py_ssize_t y
+    keep_in_memory(block)  # spreading a number over a Row is free as part of a load, but not from a register
     for y in range(8):
-        mix(rows, block + 8 * y, 1, half + y)
-    for y in range(8):
-        mix(half, matrix + y, 8, <Row*>product + y)
+        mix(<const Row*>matrix, 1, block + 8 * y, 1, 8, &across[y])
+    # Cosines of even frequency are symmetric and the others antisymmetric, which halves the work downwards.
+    if forward:
+        for y in range(4):
+            folded[y], folded[4 + y] = across[y] + across[7 - y], across[y] - across[7 - y]
+        for y in range(8):
+            mix(folded + 4 * (y & 1), 1, matrix + y, 8, 4, &result[y])
+    else:
+        for y in range(4):
+            mix(across, 2, matrix + y, 16, 4, &even)
+            mix(across + 1, 2, matrix + 8 + y, 16, 4, &odd)
+            result[y], result[7 - y] = even + odd, even - odd
 
 
-cdef inline void mix(const Row* rows, const float* weights, Py_ssize_t step, Row* total) noexcept nogil:
+cdef inline void mix(
+    const Row* rows, Py_ssize_t row_step, const float* weights, Py_ssize_t weight_step, Py_ssize_t count,
+    Row* total,
+) noexcept nogil:
     cdef Py_ssize_t i
     cdef Row running = rows[0] * weights[0]
-    for i in range(1, 8):
-        running += rows[i] * weights[i * step]
+    for i in range(1, count):
+        running += rows[i * row_step] * weights[i * weight_step]
     total[0] = running
