@@ -26,7 +26,7 @@ def picture(jpeg: bytes, fit: tuple[int, int] | None = None) -> Image.Image:
 
 def draw_boxes(image: Image.Image, boxes: Iterable[Rectangle], scale: float = 1) -> None:
     """`scale` is the size of `image` relative to the frame that the boxes were found in."""
-    draw, thickness = ImageDraw.Draw(image), _thickness(image)
+    draw, thickness = ImageDraw.Draw(image), max(2, _thickness(image))
     for x, y, width, height in boxes:
         corners = (x * scale, y * scale, (x + width - 1) * scale, (y + height - 1) * scale)
         draw.rectangle(corners, outline=BOX_COLOUR, width=thickness)

@@ -58,4 +58,4 @@ def _stretched(counts: NDArray[np.float32], shape: tuple[int, ...]) -> NDArray[n
     if not counts.size:
         return np.zeros(shape, np.float32)
     rows, cols = (np.arange(new) * old // new for old, new in zip(counts.shape, shape, strict=True))
-    return counts.take(rows, axis=0).take(cols, axis=1)
+    return np.asarray(counts[np.ix_(rows, cols)])

@@ -55,7 +55,7 @@ class JsonLines(_TextOutput):
 
 
 class Csv(_TextOutput):
-    """The fields of `JsonLines`, with the box in four columns. The heading waits for a row, or for `close`."""
+    """The fields of `JsonLines`, with the box in four columns. The heading waits for a row or `close`."""
 
     _COLUMNS = (
         *("event", "source", "number", "time", "start", "end", "duration", "start_frame", "end_frame"),

@@ -91,16 +91,16 @@ def _timeline(active: Sequence[Findings]) -> Iterator[str]:
 def _recording(place: int, findings: Findings, folder: Path) -> Iterator[str]:
     yield f'<section class="recording" id="r{place}"><h2>{_text(findings.source)}</h2>'
     yield f'<p class="facts">{counted(len(findings.events), "event")} · {_facts(findings)}</p>'
-    yield '<div class="cards">'
     if findings.heat_map:
         yield '<figure class="panel heat">'
         yield _image(findings.heat_map, "Heat map of motion", findings.events[-1])
         yield "<figcaption><b>Activity</b><small>rare <i></i> frequent</small></figcaption></figure>"
+    yield '<div class="cards">'
     for event, thumbnail in zip(findings.events, findings.thumbnails, strict=False):
         yield f'<figure class="panel event" id="r{place}e{event.number}">'
         yield _image(thumbnail, f"Event {event.number}", event)
+        yield f'<ul class="zones">{"".join(f"<li>{_text(zone)}</li>" for zone in event.zones)}</ul>'
         yield f"<figcaption><b>{clock(event.start)}</b><small>{_length(event.end - event.start)}</small>"
-        yield from (f'<span class="zone">{_text(zone)}</span>' for zone in event.zones)
         yield f"<nav>{_link('Clip', event.clip, folder)} {_link('Photo', event.snapshot, folder)}</nav>"
         yield "</figcaption></figure>"
     yield "</div></section>"

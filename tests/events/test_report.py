@@ -29,7 +29,7 @@ onload = () => {
   document.querySelector("pre").textContent = JSON.stringify({
     widths: all("img").map((image) => image.naturalWidth),
     names: all(".recording h2").map((heading) => heading.textContent),
-    zones: all(".zone").map((zone) => zone.textContent),
+    zones: all(".zones li").map((zone) => zone.textContent),
     links: all("nav a").map((link) => link.href),
     targets: all(".track a").map((link) => page.querySelector(link.hash).className),
     bar: [bar.left, bar.right].map((x) => (x - track.left) / track.width),
