@@ -79,7 +79,7 @@ class Pipeline:
         if found.size != self._size:
             self._resize(found.size)
 
-        boxes, zones = self.area.select(found) if found.moving_boxes else ((), ())
+        boxes, zones = self.area.select(found)
         if boxes:
             self._grouper.motion(frame, self._size, boxes, zones)
         else:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from dctbg.events._overlap import parts_within
 from dctbg.events.event import Rectangle
 from dctbg.events.settings import Settings, Zone
 
@@ -46,21 +47,14 @@ class WatchedArea:
 
     def select(self, found: Detection) -> tuple[Sequence[Rectangle], Sequence[str]]:
         """The boxes of the moving regions that count, cut to the watched part, and the zones they touch."""
-        least = self._least_area
+        boxes, least = found.moving_boxes, self._least_area
+        if not boxes:
+            return (), ()
         if self.blocks is None:
-            return [box for box in found.moving_boxes if box[2] * box[3] >= least], ()
-        moving = found.moving & self.blocks
-        boxes, names = [], []
-        for box in found.moving_boxes:
-            x, y, width, height = box
-            if width * height < least:
-                continue
-            window = np.s_[y // 8 : (y + height + 7) // 8, x // 8 : (x + width + 7) // 8]
-            part = _occupied_part(box, moving[window])
-            if part and part[2] * part[3] >= least:
-                boxes.append(part)
-                names += [name for name, blocks in self._zones if (moving[window] & blocks[window]).any()]
-        return boxes, names
+            return [box for box in boxes if box[2] * box[3] >= least], ()
+        moving = found.moving
+        parts = parts_within(self.blocks, moving, boxes, least)
+        return parts, [name for name, zone in self._zones if parts and parts_within(zone, moving, parts, 0)]
 
 
 def read_mask(path: Path) -> Image:
@@ -90,14 +84,3 @@ def _covered(picture: Image) -> Blocks:
     """The blocks that are at least half white. A shape too thin for that gets the blocks that it touches."""
     cover = np.asarray(picture.reduce(8))
     return cover >= (128 if cover.max() >= 128 else 1)
-
-
-def _occupied_part(box: Rectangle, blocks: Blocks) -> Rectangle | None:
-    """Shrink `box` to those of its `blocks` that are set."""
-    rows, cols = blocks.nonzero()
-    if not len(rows):
-        return None
-    x, y, width, height = box
-    left, top = int(cols.min()) * 8, int(rows[0]) * 8
-    right, bottom = min(int(cols.max()) * 8 + 8, width), min(int(rows[-1]) * 8 + 8, height)
-    return x + left, y + top, right - left, bottom - top
