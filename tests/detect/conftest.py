@@ -12,7 +12,7 @@ def cues(request):
 @pytest.fixture(scope="session")
 def street():
     """Empty for two seconds, then busy. Its size is no multiple of a block."""
-    return Scene(322, 235, arrival=2, fps=10)
+    return Scene(322, 235, arrival=2, clouds=0, fps=10)
 
 
 @pytest.fixture(scope="session")

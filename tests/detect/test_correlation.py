@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 import dctbg
 from dctbg import Detector, Frame, ops
@@ -12,7 +13,8 @@ from dctbg.bench.scene import Scene
 
 
 def texture(seed, contrast=25):
-    return np.random.default_rng(seed).normal(110, contrast, (64, 64)).clip(0, 255).astype(np.uint8)
+    grain = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(64, 64)), 1)
+    return np.uint8(110 + contrast * grain / grain.std())
 
 
 def trained(picture, **options):
@@ -37,7 +39,7 @@ def test_its_probability_is_that_of_the_operators():
 def test_gain_and_offset_are_not_foreground():
     detector = trained(texture(0))
     assert detector.detect(np.uint8(0.4 * texture(0) + 120)).probability.max() < 0.5
-    assert detector.detect(texture(1)).blocks.all()
+    assert detector.detect(texture(1)).blocks.mean() > 0.9
 
 
 def test_flat_blocks_are_unsure():

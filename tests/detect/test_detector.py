@@ -105,6 +105,12 @@ def test_changing_quality_is_not_motion(cues):
     assert not any(detector.detect(jpeg).moving_boxes for jpeg in jpegs)
 
 
+def test_passing_clouds_are_not_motion(cues):
+    detector = Detector(cues)
+    cloudy = Scene(480, 360, vehicles=0, walkers=0, clouds=0.3, fps=10)
+    assert not any(detector.detect(frame).moving_boxes for frame in cloudy.frames(50))
+
+
 def test_damaged_frames_change_nothing(cues, frames):
     other_size = Scene(160, 120).jpeg(0)
     detector, seen = Detector(cues), []
