@@ -74,10 +74,9 @@ def scan(
                     run.in_parallel(processes, scheduler, show)
                 else:
                     run.in_turn(show)
-        except KeyboardInterrupt:
-            run.conclude(texts)
-            raise
-        run.conclude(texts)
+        finally:  # an interrupted run keeps what it had
+            run.complete_files(texts)
+    run.print_totals()
     if any(findings.error for findings in run.findings.values()):
         raise click.exceptions.Exit(1)
 
@@ -146,26 +145,32 @@ class _Run:
         start = partial(dask_cluster, scheduler) if scheduler else partial(local_processes, processes)
         scan_archive(jobs, start, deliver)
 
-    def conclude(self, texts: Sequence[Output]) -> None:
-        """Complete the files and print the totals. If no frame was read, no file is touched."""
-        seconds = time.perf_counter() - self._began
-        scanned = list(self.findings.values())
-        frames = sum(findings.frames for findings in scanned)
-        damaged = sum(findings.damaged for findings in scanned)
-        if frames == damaged:
+    def complete_files(self, texts: Sequence[Output]) -> None:
+        """If no frame was read, no file is touched."""
+        if not self._read_a_frame():
             return
-        for output in texts:
-            output.close()
         if self._report:
             from dctbg.events.report import write_report
 
-            write_report(self._report, scanned)
+            write_report(self._report, list(self.findings.values()))
+        for output in texts:
+            output.close()
+
+    def print_totals(self) -> None:
+        if not self._read_a_frame():
+            return
+        scanned = self.findings.values()
         found = counted(sum(len(findings.events) for findings in scanned), "event")
         if len(scanned) > 1:
             whole = sum(findings.complete for findings in scanned)
             found += f" in {whole:,} of " if whole < len(scanned) else " in "
             found += counted(len(scanned), "recording")
-        note(f"{found}; {totals(frames, damaged, seconds)}")
+        frames = sum(findings.frames for findings in scanned)
+        damaged = sum(findings.damaged for findings in scanned)
+        note(f"{found}; {totals(frames, damaged, time.perf_counter() - self._began)}")
+
+    def _read_a_frame(self) -> bool:
+        return any(findings.frames > findings.damaged for findings in self.findings.values())
 
     def _announce(self, event: Event) -> None:
         erase_progress()

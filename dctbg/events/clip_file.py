@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import itertools
 import logging
 import re
@@ -15,6 +16,7 @@ from dctbg.frame import Frame
 from dctbg.jpeg import with_huffman_tables
 
 if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
     from av.container import OutputContainer
 
 _MILLISECOND = Fraction(1, 1000)
@@ -22,6 +24,15 @@ _MILLISECOND = Fraction(1, 1000)
 _UNBUFFERED = {"cluster_size_limit": "0", "flush_packets": "1"}
 
 log = logging.getLogger("dctbg")
+
+
+class _FlushingFile(io.BufferedWriter):
+    """Unlike an unbuffered file, it raises if the disk takes only part of a write."""
+
+    def write(self, data: ReadableBuffer, /) -> int:
+        count = super().write(data)
+        self.flush()
+        return count
 
 
 class ClipFile:
@@ -92,7 +103,7 @@ class ClipFile:
             path = self._folder / f"{name}.mkv"
             if not path.with_suffix(".jpg").exists():
                 with suppress(FileExistsError):
-                    file = path.open("xb", buffering=0)
+                    file = _FlushingFile(io.FileIO(path, "x"))
                     break
         self.path = path
         return file

@@ -75,7 +75,7 @@ def test_a_scan_that_is_stopped_in_an_event_leaves_a_clip_that_plays(tmp_path, s
         assert len(list(clip.decode())) > 25
     if stop != signal.SIGKILL:
         assert scan.returncode == 128 + stop
-        assert err.splitlines()[-1] in (b"dctbg: interrupted", b"dctbg: terminated")
+        assert err in (b"dctbg: interrupted\n", b"dctbg: terminated\n")
         assert [Path(event["snapshot"]).exists() for event in events_in(out)] == [True]
 
 
