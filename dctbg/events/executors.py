@@ -43,8 +43,13 @@ def dask_cluster(address: str) -> Iterator[Executor]:
     """The cluster runs a lost worker's jobs again by itself. On leaving, unfinished jobs are dropped."""
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise OSError("a cluster needs Dask: pip install 'dctbg[dask]'") from None
+    try:
+        get_address_host_port(address)  # a Client that fails on a malformed address hangs as it is collected
+    except ValueError:
+        raise ValueError(f"{address}: a scheduler's address is written as tcp://HOST:PORT") from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except OSError:
