@@ -43,7 +43,7 @@ def dask_cluster(address: str) -> Iterator[Executor]:
     """The cluster runs a lost worker's jobs again by itself. On leaving, unfinished jobs are dropped."""
     try:
         from distributed import Client
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise OSError("a cluster needs Dask: pip install 'dctbg[dask]'") from None
     try:
