@@ -34,7 +34,7 @@ def test_clouds_and_noise_have_the_strength_asked_for():
     assert np.percentile(light, [2, 98]) == pytest.approx([0.6, 1], abs=0.05)
 
 
-@pytest.mark.parametrize("size", [(1, 1), (37, 201), (500, 9)])
+@pytest.mark.parametrize("size", [(1, 1), (37, 201), (150, 21)])
 def test_any_size_and_coding(size):
     picture = Image.open(io.BytesIO(Scene(*size).jpeg(0, sampling="4:2:2", restart=2, optimize=True)))
     assert (picture.size, JpegImagePlugin.get_sampling(picture)) == (size, 1)

@@ -1,0 +1,69 @@
+"""Timing side by side: contenders take turns on the same frames, on one core, in CPU time."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import cycle, islice
+from typing import Any
+
+ROUNDS = 5
+
+Work = Callable[[Any], object]
+
+
+@dataclass(frozen=True, slots=True)
+class Contender:
+    """One way to do a job."""
+
+    job: str
+    name: str
+    start: Callable[[], Work]
+    """Gives the function to call on each frame, with fresh state."""
+    ours: bool = False
+    prepare: Callable[[bytes], Any] = bytes
+    """Turns a JPEG into what that function takes. It is not timed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Timing:
+    contender: Contender
+    seconds: float
+    """For one frame."""
+    speed_up: float | None
+    """For dctbg's contenders: how many times faster than the fastest peer at the same job, if any ran."""
+
+
+def measure(contenders: Sequence[Contender], jpegs: Sequence[bytes], seconds: float) -> list[Timing]:
+    """Spend about `seconds` in all. After a warm-up, the median of the rounds counts."""
+    turn = seconds / (ROUNDS + 1) / len(contenders)
+    players = [_turns(contender, jpegs, turn) for contender in contenders]
+    rounds = [[next(player) for player in players] for _ in range(ROUNDS)]
+    medians = dict(zip(contenders, map(statistics.median, zip(*rounds, strict=True)), strict=True))
+    timings = []
+    for contender, median in medians.items():
+        rivals = [theirs for peer, theirs in medians.items() if peer.job == contender.job and not peer.ours]
+        timings.append(Timing(contender, median, min(rivals) / median if contender.ours and rivals else None))
+    return timings
+
+
+def to_and_fro(items: Sequence[Any]) -> Iterator[Any]:
+    """Forwards then backwards for ever, so that the scene never jumps."""
+    return cycle([*items, *reversed(items)])
+
+
+def _turns(contender: Contender, jpegs: Sequence[bytes], seconds: float) -> Iterator[float]:
+    """Warm up for `seconds`, then work about as long at each step and yield the time that a frame took."""
+    work, frames = contender.start(), to_and_fro([contender.prepare(jpeg) for jpeg in jpegs])
+    work(next(frames))  # pays for imports and allocation
+    count, deadline = 0, time.monotonic() + seconds
+    while not count or time.monotonic() < deadline:
+        work(next(frames))
+        count += 1
+    if count > len(jpegs):  # whole passes, where they fit, give every contender the same frames
+        count -= count % len(jpegs)
+    while True:
+        start = time.process_time()
+        for frame in islice(frames, count):
+            work(frame)
+        yield (time.process_time() - start) / count
