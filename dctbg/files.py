@@ -1,5 +1,6 @@
 """Writing files so that a failure never leaves half of one."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         with path.open("wb") as file:
             yield file
         return
+    if path.exists() and not os.access(path, os.W_OK):  # renaming would ignore that it is read-only
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES), str(path))
     target = path.resolve()  # write through a symbolic link
     draft = target.with_name(f".{os.urandom(6).hex()}.part")
     try:
