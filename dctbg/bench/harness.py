@@ -8,6 +8,7 @@ from itertools import cycle, islice
 from typing import Any
 
 ROUNDS = 5
+WARM_UP_TURNS = 8  # models learn from one pass over the frames, unless it would take longer than this
 
 Work = Callable[[Any], object]
 
@@ -35,7 +36,7 @@ class Timing:
 
 
 def measure(contenders: Sequence[Contender], jpegs: Sequence[bytes], seconds: float) -> list[Timing]:
-    """Spend about `seconds` in all. After a warm-up, the median of the rounds counts."""
+    """Spend about `seconds` after a warm-up. The median of the rounds counts."""
     turn = seconds / (ROUNDS + 1) / len(contenders)
     players = [_turns(contender, jpegs, turn) for contender in contenders]
     rounds = [[next(player) for player in players] for _ in range(ROUNDS)]
@@ -53,13 +54,10 @@ def to_and_fro(items: Sequence[Any]) -> Iterator[Any]:
 
 
 def _turns(contender: Contender, jpegs: Sequence[bytes], seconds: float) -> Iterator[float]:
-    """Warm up for `seconds`, then work about as long at each step and yield the time that a frame took."""
+    """Warm up, then work for about `seconds` at each step and yield the time that a frame took."""
     work, frames = contender.start(), to_and_fro([contender.prepare(jpeg) for jpeg in jpegs])
-    work(next(frames))  # pays for imports and allocation
-    count, deadline = 0, time.monotonic() + seconds
-    while not count or time.monotonic() < deadline:
-        work(next(frames))
-        count += 1
+    _play(work, islice(frames, len(jpegs)), WARM_UP_TURNS * seconds)
+    count = _play(work, frames, seconds)
     if count > len(jpegs):  # whole passes, where they fit, give every contender the same frames
         count -= count % len(jpegs)
     while True:
@@ -67,3 +65,14 @@ def _turns(contender: Contender, jpegs: Sequence[bytes], seconds: float) -> Iter
         for frame in islice(frames, count):
             work(frame)
         yield (time.process_time() - start) / count
+
+
+def _play(work: Work, frames: Iterator[Any], seconds: float) -> int:
+    """Work on at least one frame, until the frames or the time run out. Gives their number."""
+    count, deadline = 0, time.monotonic() + seconds
+    for frame in frames:
+        work(frame)
+        count += 1
+        if time.monotonic() >= deadline:
+            break
+    return count

@@ -18,7 +18,7 @@ from dctbg.jpeg.zigzag import ZIGZAG
 cdef extern from * nogil:
     int lowest_bit "__builtin_ctzll"(uint64_t)
     int leading_zeros "__builtin_clz"(uint32_t)
-    uint64_t big_endian "__builtin_bswap64"(uint64_t)
+    uint64_t big_endian "__builtin_bswap64"(uint64_t)  # every CPU that we build for is little-endian
 
 cdef enum:
     END_OF_BLOCK = 0x00
