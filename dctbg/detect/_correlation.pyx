@@ -34,7 +34,6 @@ from dctbg.detect.planes import image_from_mcus
 cdef enum:
     UNIT = 1 << 14  # a length of 1 in `direction`
     OUTLINE = 8  # the leading coefficients, in which movement shows
-    CHUNK = 256  # cells weighed at a time
 
 # The control sequence max(c0 / t, c_min), in unit lengths a second, with t in seconds.
 cdef double C0 = 0.2
@@ -50,7 +49,7 @@ cdef float CHANGE_THRESHOLD = 50  # in noise variances, summed over the outline'
 cdef float UNEVEN_LIGHT = 0.04  # how far a passing cloud moves the outline, as a share of the brightness
 cdef double EVEN_ODDS = 0.75  # the sensitivity that gives the paper's equal priors
 cdef double PRIOR_RANGE = 2.5  # log-odds from the least sensitivity to the most
-cdef double TIE_BREAK = -0.05  # log-odds; an area that says nothing is background
+cdef double TIE_BREAK = -0.15  # log-odds; an area that says nothing is background
 
 
 @cython.final
@@ -218,33 +217,35 @@ cdef avx2_void weigh_avx2(CorrelationModel m) noexcept nogil:
 
 
 cdef inline void weigh(CorrelationModel m) noexcept nogil:
-    """The arithmetic vectorises and the lookups do not, so they take turns."""
-    cdef int32_t[CHUNK] entries
-    cdef Py_ssize_t i, count, start = 0
-    cdef float energy, variance, floor = m.floor
-    while start < m.count:
-        count = min(CHUNK, m.count - start)
-        for i in range(count):
-            energy, variance = m.energy[start + i], m.variance[start + i]
-            entries[i] = table_cell(
-                signed_square_correlation(<float>m.product[start + i], energy, m.direction_energy[start + i]),
-                energy / (variance if variance > floor else floor),
-            )
-        for i in range(count):
-            m.evidence[start + i] = m.table[entries[i]]
-        start += count
+    """Two passes, as the arithmetic vectorises and the lookups do not."""
+    cdef Py_ssize_t i, count = m.count
+    cdef int16_t* evidence = m.evidence
+    cdef const int32_t* energies = m.energy
+    cdef const int32_t* products = m.product
+    cdef const float* direction_energies = m.direction_energy
+    cdef const float* variances = m.variance
+    cdef const float* lengths = m.length
+    cdef float energy, variance, square, floor = m.floor
+    cdef bint has_structure
+    for i in range(count):
+        energy, variance = energies[i], max(variances[i], floor)
+        square = signed_square_correlation(<float>products[i], energy, direction_energies[i])
+        # If neither the block nor its background rises above the noise, their correlation is chance.
+        has_structure = max(energy, lengths[i] * lengths[i]) > <float>63 * variance
+        evidence[i] = table_cell(square, energy / variance) * has_structure
+    for i in range(count):
+        evidence[i] = m.table[evidence[i]]
 
 
 cdef inline float outline_change(const int16_t* now, const int16_t* before) noexcept nogil:
     """How much of the stronger of two outlines is not the other in a different light."""
-    cdef float energy_now = 0, energy_before = 0, product = 0
+    cdef int32_t sum_now = 0, sum_before = 0, product = 0
     cdef Py_ssize_t i
     for i in range(OUTLINE):
-        energy_now += now[i] * now[i]
-        energy_before += before[i] * before[i]
+        sum_now += now[i] * now[i]
+        sum_before += before[i] * before[i]
         product += now[i] * before[i]
-    cdef float shared = signed_square_correlation(product, energy_now, energy_before)
-    return max(energy_now, energy_before) * (1 - shared)
+    return max(sum_now, sum_before) * (1 - signed_square_correlation[float](product, sum_now, sum_before))
 
 
 cdef baseline_void learn_baseline(CorrelationModel m) noexcept nogil:

@@ -7,12 +7,13 @@ cdef enum:
 cdef struct Graph:
     Py_ssize_t rows, cols, stride, size
     int16_t weight
-    int16_t* alone  # what a node gains as foreground if no neighbour is
+    int16_t* alone  # what a node gains as foreground if no neighbour is; later, its excess before any flow
     uint8_t* needed  # how many foreground neighbours turn that into a gain
     uint8_t* state
     uint8_t* scratch
     int16_t* excess  # positive: flow to pass on; negative: room for flow
-    int16_t* flow  # two a node: to the right, and down
+    int16_t* capacity  # the weight on open nodes, and 0 on settled ones
+    int16_t* flow[2]  # to the right, and down
     int32_t* height
     int32_t* active
     int32_t* reached

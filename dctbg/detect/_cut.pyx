@@ -4,14 +4,16 @@
 It maximises the evidence of the foreground blocks, less one weight for each edge between foreground and
 background. Of equally good answers it gives the smallest.
 
-Vectorised passes first settle each block whose label is the same whatever its open neighbours do. That
-leaves few. Push-relabel then moves their positive evidence, as flow, to negative evidence nearby. Flow that
-is trapped marks foreground. It starts from the positive blocks, so it never visits a wide, empty area.
+Positive evidence flows along the edges and cancels negative evidence. What is trapped marks foreground.
+
+1. Vectorised passes settle each node whose label is the same whatever its open neighbours do.
+2. If many open nodes are positive, vectorised diffusion cancels most of them. Any flow is a valid start.
+3. Push-relabel finishes exactly. It starts from the positive nodes, so it never visits a wide, empty area.
 """
 
 cimport cython
 from libc.stdint cimport int16_t, int32_t, uint8_t
-from libc.string cimport memchr, memset
+from libc.string cimport memchr, memcpy, memset
 
 from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
 
@@ -24,7 +26,9 @@ cdef enum:
     FOREGROUND = 0x11
 
 cdef enum:
-    SETTLING_ROUNDS = 4  # of two passes each
+    SETTLING_ROUNDS = 3  # of two passes each
+    DIFFUSION_ROUNDS = 4  # of four steps each
+    SEARCH_COST = 50  # of one positive node, in nodes of a diffusion round
     NEVER = 5  # more neighbours than a node has
     UNREACHABLE = 1 << 30
 
@@ -42,7 +46,9 @@ cdef class GridCut:
         g.state = <uint8_t*>self._array(1)
         g.scratch = <uint8_t*>self._array(1)
         g.excess = <int16_t*>self._array(2)
-        g.flow = <int16_t*>self._array(4)
+        g.capacity = <int16_t*>self._array(2)
+        g.flow[0] = <int16_t*>self._array(2)
+        g.flow[1] = <int16_t*>self._array(2)
         g.height = <int32_t*>self._array(4)
         g.active = <int32_t*>self._array(4)
         g.reached = <int32_t*>self._array(4)
@@ -86,7 +92,17 @@ cdef inline void cut(Graph* g, const int16_t* evidence, uint8_t* labels) noexcep
         settle(g.state, g.needed, g.stride, g.size, g.scratch)
         if not settle(g.scratch, g.needed, g.stride, g.size, g.state):
             break
-    route_flow(g, find_excess(g))
+    fold_settled(g)
+    cdef Py_ssize_t active = mark_positive(g)
+    for _ in range(DIFFUSION_ROUNDS):
+        if active * SEARCH_COST < g.size:
+            break
+        for _ in range(4):
+            diffuse(g)
+        active = mark_positive(g)
+    if active:
+        list_positive(g)
+        route_flow(g[0], active)
 
     for row in range(g.rows):
         state = g.state + row * g.stride
@@ -138,26 +154,70 @@ cdef inline bint settle(
     return changes != 0
 
 
-cdef inline Py_ssize_t find_excess(Graph* g) noexcept nogil:
-    """Fold settled neighbours into each node's evidence. List the open nodes where it is positive."""
-    cdef Py_ssize_t i, count = 0, size = g.size, stride = g.stride
+cdef inline void fold_settled(Graph* g) noexcept nogil:
+    """Take the settled nodes out of the graph, adding their pull to their neighbours' evidence."""
+    cdef Py_ssize_t i, size = g.size, stride = g.stride
     cdef const uint8_t* state = g.state
-    cdef const int16_t* alone = g.alone
-    cdef int16_t* excess = g.excess
-    cdef uint8_t* positive = g.scratch
+    cdef int16_t* alone = g.alone
+    cdef int16_t* capacity = g.capacity
     cdef uint8_t votes
     cdef int16_t w = g.weight
     for i in range(size):
         votes = around(state, i, stride)
-        excess[i] = alone[i] + w * <uint8_t>((votes & 15) + (votes >> 4))
+        alone[i] = (alone[i] + w * <uint8_t>((votes & 15) + (votes >> 4))) * (state[i] == OPEN)
     for i in range(size):
-        positive[i] = (state[i] == OPEN) & (excess[i] > 0)
-    cdef uint8_t* found = <uint8_t*>memchr(positive, 1, size)
+        capacity[i] = w * (state[i] == OPEN)
+    memcpy(g.excess, alone, size * sizeof(int16_t))
+    memset(g.flow[0], 0, size * sizeof(int16_t))
+    memset(g.flow[1], 0, size * sizeof(int16_t))
+
+
+cdef inline void diffuse(Graph* g) noexcept nogil:
+    """Let excess spread as heat does, as far as the edges allow, so that most of it cancels."""
+    cdef Py_ssize_t i, size = g.size, stride = g.stride
+    cdef const int16_t* alone = g.alone
+    cdef int16_t* excess = g.excess
+    cdef int16_t* right = g.flow[0]
+    cdef int16_t* down = g.flow[1]
+    follow_slope(excess, g.capacity, 1, size, right)
+    follow_slope(excess, g.capacity, stride, size, down)
+    for i in range(size):
+        excess[i] = alone[i] + right[i - 1] - right[i] + down[i - stride] - down[i]
+
+
+cdef inline void follow_slope(
+    const int16_t* excess, const int16_t* capacity, Py_ssize_t step, Py_ssize_t size, int16_t* flow
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef int16_t slope, wanted, most, least
+    for i in range(size):
+        slope = excess[i] - excess[i + step]
+        wanted = flow[i] + (slope >> 2) - (slope >> 5)  # a full quarter would oscillate
+        most = min(capacity[i], capacity[i + step])
+        least = -most
+        wanted = min(wanted, most)
+        flow[i] = max(wanted, least)
+
+
+cdef inline Py_ssize_t mark_positive(Graph* g) noexcept nogil:
+    cdef Py_ssize_t i, size = g.size
+    cdef int32_t count = 0
+    cdef const int16_t* excess = g.excess
+    cdef uint8_t* positive = g.scratch
+    for i in range(size):
+        positive[i] = excess[i] > 0
+        count += positive[i]
+    return count
+
+
+cdef inline void list_positive(Graph* g) noexcept nogil:
+    cdef Py_ssize_t count = 0
+    cdef uint8_t* positive = g.scratch
+    cdef uint8_t* found = <uint8_t*>memchr(positive, 1, g.size)
     while found != NULL:
         g.active[count] = found - positive
         count += 1
-        found = <uint8_t*>memchr(found + 1, 1, positive + size - found - 1)
-    return count
+        found = <uint8_t*>memchr(found + 1, 1, positive + g.size - found - 1)
 
 
 cdef inline Py_ssize_t neighbour(const Graph* g, Py_ssize_t node, int way) noexcept nogil:
@@ -168,37 +228,39 @@ cdef inline Py_ssize_t neighbour(const Graph* g, Py_ssize_t node, int way) noexc
 
 cdef inline int outflow(const Graph* g, Py_ssize_t node, int way) noexcept nogil:
     if way < 2:
-        return g.flow[2 * node + way]
-    return -g.flow[2 * neighbour(g, node, way) + way - 2]
+        return g.flow[way][node]
+    return -g.flow[way - 2][neighbour(g, node, way)]
 
 
-cdef inline bint can_push(const Graph* g, Py_ssize_t node, int way) noexcept nogil:
-    return g.state[neighbour(g, node, way)] == OPEN and outflow(g, node, way) < g.weight
+cdef inline int room(const Graph* g, Py_ssize_t node, int way) noexcept nogil:
+    """How much more can flow this way from an open node. Edges to settled nodes carry nothing."""
+    return (g.weight - outflow(g, node, way)) * (g.state[neighbour(g, node, way)] == OPEN)
 
 
-cdef inline void route_flow(Graph* g, Py_ssize_t active) noexcept nogil:
+# The searches below write each neighbour to the end of their list, and then count it or not: whether it
+# belongs there is a branch that no CPU can predict.
+
+cdef inline void route_flow(Graph graph, Py_ssize_t active) noexcept nogil:
     """Push-relabel from the first `active` nodes of `g.active`, until no open node has excess."""
-    cdef Py_ssize_t i, budget = 2 * active
-    if active == 0:
-        return
-    memset(g.flow, 0, 4 * g.size)
-    memset(g.height, 0, 4 * g.size)
+    cdef Graph* g = &graph  # a copy, so that the compiler keeps its fields in registers
+    cdef Py_ssize_t i, budget
+    memset(g.height, 0, g.size * sizeof(int32_t))
     memset(g.scratch, 0, g.size)
     while active:
         # Heights that only rise step by step would take long to show that flow is trapped.
-        while active and budget > 0:
-            budget -= active
-            active = discharge(g, active)
-        budget = measure_heights(g, active)
+        budget = measure_heights(g, active) // 2
         for i in range(active):
             if g.height[g.active[i]] >= UNREACHABLE and g.state[g.active[i]] == OPEN:
                 flood(g, g.active[i])
+        while active and budget >= 0:
+            active = discharge(g, active)
+            budget -= active
 
 
 cdef inline Py_ssize_t discharge(Graph* g, Py_ssize_t active) noexcept nogil:
-    """Let each active node push downhill once, or rise. Return how many are active afterwards."""
+    """Let each active node rise above its lowest neighbours and push to them. Return how many stay active."""
     cdef Py_ssize_t i, node, other, count = 0
-    cdef int way, excess, amount
+    cdef int way, excess, amount, before
     cdef int32_t lowest
     for i in range(active):
         node = g.active[i]
@@ -206,8 +268,7 @@ cdef inline Py_ssize_t discharge(Graph* g, Py_ssize_t active) noexcept nogil:
             continue
         lowest = UNREACHABLE
         for way in range(4):
-            if can_push(g, node, way):
-                lowest = min(lowest, g.height[neighbour(g, node, way)])
+            lowest = min(lowest, g.height[neighbour(g, node, way)] | UNREACHABLE * (room(g, node, way) == 0))
         if lowest == UNREACHABLE:
             flood(g, node)
             continue
@@ -215,21 +276,19 @@ cdef inline Py_ssize_t discharge(Graph* g, Py_ssize_t active) noexcept nogil:
         excess = g.excess[node]
         for way in range(4):
             other = neighbour(g, node, way)
-            if excess and can_push(g, node, way) and g.height[other] == lowest:
-                amount = min(excess, g.weight - outflow(g, node, way))
-                if way < 2:
-                    g.flow[2 * node + way] += amount
-                else:
-                    g.flow[2 * other + way - 2] -= amount
-                excess -= amount
-                if g.excess[other] <= 0 < g.excess[other] + amount:
-                    g.reached[count] = other
-                    count += 1
-                g.excess[other] += amount
+            amount = min(excess, room(g, node, way)) * (g.height[other] == lowest)
+            if way < 2:
+                g.flow[way][node] += amount
+            else:
+                g.flow[way - 2][other] -= amount
+            excess -= amount
+            before = g.excess[other]
+            g.excess[other] = before + amount
+            g.reached[count] = other
+            count += (before <= 0) & (before + amount > 0)
         g.excess[node] = excess
-        if excess:
-            g.reached[count] = node
-            count += 1
+        g.reached[count] = node
+        count += excess > 0
     g.active, g.reached = g.reached, g.active
     return count
 
@@ -238,6 +297,7 @@ cdef inline Py_ssize_t measure_heights(Graph* g, Py_ssize_t active) noexcept nog
     """Set each node that flow can reach to its distance from room for flow. Return how many there are."""
     cdef Py_ssize_t i, node, other, count = 0, queued = 0
     cdef int way
+    cdef bint is_new
     cdef uint8_t* seen = g.scratch
     for i in range(active):
         node = g.active[i]
@@ -257,10 +317,10 @@ cdef inline Py_ssize_t measure_heights(Graph* g, Py_ssize_t active) noexcept nog
         g.height[node] = UNREACHABLE
         for way in range(4):
             other = neighbour(g, node, way)
-            if not seen[other] and can_push(g, node, way):
-                seen[other] = True
-                g.reached[count] = other
-                count += 1
+            is_new = (seen[other] == 0) & (room(g, node, way) > 0)
+            seen[other] |= is_new
+            g.reached[count] = other
+            count += is_new
 
     i = 0
     while i < queued:
@@ -268,10 +328,10 @@ cdef inline Py_ssize_t measure_heights(Graph* g, Py_ssize_t active) noexcept nog
         i += 1
         for way in range(4):
             other = neighbour(g, node, way)
-            if seen[other] and g.height[other] == UNREACHABLE and outflow(g, node, way) > -g.weight:
-                g.height[other] = g.height[node] + 1
-                g.queue[queued] = other
-                queued += 1
+            is_new = seen[other] & (g.height[other] == UNREACHABLE) & (outflow(g, node, way) > -g.weight)
+            g.height[other] += is_new * (g.height[node] + 1 - UNREACHABLE)
+            g.queue[queued] = other
+            queued += is_new
 
     for i in range(count):
         seen[g.reached[i]] = False
@@ -280,19 +340,20 @@ cdef inline Py_ssize_t measure_heights(Graph* g, Py_ssize_t active) noexcept nog
 
 cdef inline void flood(Graph* g, Py_ssize_t node) noexcept nogil:
     """Mark a node with trapped flow as foreground, and all that its flow can reach."""
-    cdef Py_ssize_t count = 1, other
+    cdef Py_ssize_t i = 0, count = 1, other
     cdef int way
+    cdef bint is_new
     g.queue[0] = node
     g.state[node] = FOREGROUND
-    while count:
-        count -= 1
-        node = g.queue[count]
+    while i < count:
+        node = g.queue[i]
+        i += 1
         for way in range(4):
-            if can_push(g, node, way):
-                other = neighbour(g, node, way)
-                g.state[other] = FOREGROUND
-                g.queue[count] = other
-                count += 1
+            other = neighbour(g, node, way)
+            is_new = room(g, node, way) > 0
+            g.state[other] |= is_new  # from OPEN to FOREGROUND
+            g.queue[count] = other
+            count += is_new
 
 
 def minimum_cut(const int16_t[:, :, ::1] evidence, int weight):

@@ -2,6 +2,8 @@
 # the order of the rest does not matter, as long as it is the same in every block.
 
 from cython cimport floating
+from libc.float cimport DBL_MIN, FLT_MIN
+from libc.math cimport fabs, fabsf
 from libc.stdint cimport int16_t, int32_t
 from libc.string cimport memcpy
 
@@ -65,8 +67,10 @@ cdef inline floating signed_square_correlation(
     floating product, floating energy_a, floating energy_b
 ) noexcept nogil:
     """c|c| for the correlation c of eq. 1, which needs no root. It is 0 if either block is flat."""
-    cdef floating scale = energy_a * energy_b
-    return product * (product if product > 0 else -product) / (scale + <floating>(scale == 0))
+    if floating is float:
+        return product * fabsf(product) / (energy_a * energy_b + FLT_MIN)
+    else:
+        return product * fabs(product) / (energy_a * energy_b + DBL_MIN)
 
 
 cdef inline number quantile_step(number estimate, number sample, number up, number down) noexcept nogil:

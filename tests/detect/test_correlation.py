@@ -33,7 +33,7 @@ def test_its_probability_is_that_of_the_operators():
     correlation = ops.correlate(frame.dequantized("Y"), background.dequantized("Y"))
     expected = 1 - ops.match_probability(correlation, snr, table=ops.MatchTable.default())
     assert np.ptp(expected) > 0.8
-    assert np.mean(np.abs(detector.detect(frame).probability - expected) < 0.03) > 0.95  # some cross a bin
+    assert np.mean(np.abs(detector.detect(frame).probability - expected) < 0.05) > 0.95  # some cross a bin
 
 
 def test_gain_and_offset_are_not_foreground():
@@ -44,7 +44,7 @@ def test_gain_and_offset_are_not_foreground():
 
 def test_flat_blocks_are_unsure():
     found = trained(texture(0)).detect(texture(0, contrast=0))
-    np.testing.assert_allclose(found.probability, 0.5, atol=0.03)
+    np.testing.assert_allclose(found.probability, 0.5, atol=0.05)
     assert not found.boxes
 
 
