@@ -25,8 +25,9 @@ def installed_peers() -> list[Contender]:
     """Pillow, with simplejpeg and OpenCV if they import. MOG2 is fed by the faster of the two decoders."""
     decoders: dict[str, tuple[Work, Work]] = {"Pillow": (_pillow_eighth, pillow_decode)}
     if simplejpeg := _optional("simplejpeg"):
-        eighth = partial(simplejpeg.decode_jpeg, colorspace="GRAY", min_factor=8, min_height=1, min_width=1)
-        decoders["simplejpeg"] = eighth, simplejpeg.decode_jpeg
+        decode = partial(simplejpeg.decode_jpeg, strict=False)  # many cameras send spare bytes
+        eighth = partial(decode, colorspace="GRAY", min_factor=8, min_height=1, min_width=1)
+        decoders["simplejpeg"] = eighth, decode
     peers = []
     for name, (small, full) in decoders.items():
         peers += [

@@ -1,5 +1,6 @@
 """Timing side by side: contenders take turns on the same frames, on one core, in CPU time."""
 
+import logging
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +12,8 @@ ROUNDS = 5
 WARM_UP_TURNS = 8  # models learn from one pass over the frames, unless it would take longer than this
 
 Work = Callable[[Any], object]
+
+log = logging.getLogger("dctbg")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,9 +41,18 @@ class Timing:
 def measure(contenders: Sequence[Contender], jpegs: Sequence[bytes], seconds: float) -> list[Timing]:
     """Spend about `seconds` after a warm-up. The median of the rounds counts."""
     turn = seconds / (ROUNDS + 1) / len(contenders)
-    players = [_turns(contender, jpegs, turn) for contender in contenders]
-    rounds = [[next(player) for player in players] for _ in range(ROUNDS)]
-    medians = dict(zip(contenders, map(statistics.median, zip(*rounds, strict=True)), strict=True))
+    players = {contender: _turns(contender, jpegs, turn) for contender in contenders}
+    times: dict[Contender, list[float]] = {contender: [] for contender in contenders}
+    for _ in range(ROUNDS):
+        for contender in list(times):
+            try:
+                times[contender].append(next(players[contender]))
+            except (OSError, ValueError) as error:
+                if contender.ours:
+                    raise
+                log.warning("left out %s, which cannot read these frames: %s", contender.name, error)
+                del times[contender]
+    medians = {contender: statistics.median(taken) for contender, taken in times.items()}
     timings = []
     for contender, median in medians.items():
         rivals = [theirs for peer, theirs in medians.items() if peer.job == contender.job and not peer.ours]

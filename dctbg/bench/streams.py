@@ -11,6 +11,7 @@ import dctbg
 from dctbg.bench.scene import Scene
 from dctbg.errors import JpegError, SourceError
 from dctbg.jpeg import read_header
+from dctbg.jpeg.writing import EOI
 
 FRAMES = 120
 MOST_BYTES = 64 << 20
@@ -47,7 +48,7 @@ def recorded(name: str) -> Stream:
     """The first frames of a source, without those that are damaged."""
     with dctbg.open(name) as source:
         jpegs = _gather(frame.data for frame in source)
-    clean = list(filter(_is_clean, jpegs))
+    clean = [jpeg.removesuffix(EOI) + EOI for jpeg in jpegs if _is_clean(jpeg)]  # Pillow insists on an end
     if not clean:
         raise SourceError(f"{source.name}: none of the first frames can be read")
     if len(clean) < len(jpegs):

@@ -38,3 +38,9 @@ def test_a_slow_machine_plays_fewer_frames_rather_than_taking_longer(clock):
 
 def test_the_scene_never_jumps():
     assert "".join(islice(to_and_fro("abc"), 8)) == "abccbaab"
+
+
+def test_a_peer_that_cannot_read_the_frames_is_left_out(clock):
+    ours = costing(clock, "a", 1, True)
+    (timing,) = measure([ours, Contender("a", "picky", lambda: int)], [b"not a number"], 10)
+    assert (timing.contender, timing.speed_up) == (ours, None)

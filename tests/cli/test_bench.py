@@ -39,3 +39,10 @@ def test_a_source_without_a_whole_frame(dctbg_here):
     Path("a.mjpeg").write_bytes(Scene(160, 120).jpeg(0)[:2000])
     result = dctbg_here("bench", "a.mjpeg")
     assert (result.status, result.out) == (1, "")
+
+
+def test_spare_bytes_and_a_missing_end_stop_no_peer(dctbg_here):
+    jpeg = Scene(160, 120).jpeg(0, restart=2)
+    Path("a.mjpeg").write_bytes(jpeg.replace(b"\xff\xd1", b"\0\0\0\0\0\0\0\0\0\xff\xd1")[:-2])
+    result = dctbg_here("bench", "a.mjpeg", "--seconds", 0)
+    assert (result.status, result.err) == (0, "")
