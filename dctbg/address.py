@@ -8,6 +8,7 @@ from typing import Self
 from urllib.parse import quote, unquote
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:/+", re.IGNORECASE)
+_HOST = re.compile(r"(?:[^/?#]*@)?(?:\[[^]]*\]|[^:/?#@]*)(?::\d+)?(?=[/?])")
 _QUERY = re.compile(r"\?[\w.-]+=")
 # People leave @, / and # in passwords unescaped, so the login runs to the last @ before any query.
 _LOGIN = re.compile(r"([^:/?#]*)(?::(.*))?@", re.DOTALL)
@@ -70,7 +71,8 @@ def _from_environment(variable: str) -> str | None:
 def _split(url: str) -> tuple[str, str, str | None, str]:
     """Scheme with its slashes, user, password and the rest."""
     start = scheme.end() if (scheme := _SCHEME.match(url)) else 0
-    query = _QUERY.search(url, start)
+    host = _HOST.match(url, start)
+    query = host and _QUERY.search(url, host.end())
     login = _LOGIN.match(url, start, query.start() if query else len(url))
     if login is None:
         return url[:start], "", None, url[start:]

@@ -20,6 +20,7 @@ cdef enum:
     RST0 = 0xD0
     SOI = 0xD8
     EOI = 0xD9
+    APP1 = 0xE1
     FILL = 0xFF
 
     STRIDE = 256        # bytes tested for a marker at once
@@ -35,29 +36,31 @@ cdef enum:
 cdef object PART_HEADER = re.compile(rb"\r?\n(?:--|content-)[ -~\r\n]*\Z", re.IGNORECASE)
 
 
-cdef inline uint8_t is_marker(const uint8_t* data) noexcept nogil:
-    """Stuffed bytes, fill and restart markers do not count: they say nothing of a frame's extent."""
-    cdef uint8_t code = data[1]
-    return (data[0] == FILL) & (<uint8_t>(code - FIRST_MARKER) < 0x3F) & (<uint8_t>(code & 0xF8) != RST0)
-
-
 cdef inline bint has_marker(const uint8_t* data, Py_ssize_t count) noexcept nogil:
-    cdef uint8_t found = 0
+    """Whether one of these bytes is FF, and the next is a marker's code or fill, but no restart's code."""
+    cdef uint8_t code, highest = 0
     cdef Py_ssize_t i
     for i in range(count):  # no early exit, so that it vectorises
-        found |= <uint8_t>-is_marker(data + i)
-    return found
+        # Flipping one bit moves the restarts, D0 to D7, below all other codes.
+        code = (data[i + 1] ^ (RST0 ^ FIRST_MARKER)) & <uint8_t>-(data[i] == FILL)
+        highest = code if code > highest else highest
+    return highest >= FIRST_MARKER + 8
 
 
 cdef inline void seek_marker(const uint8_t* data, Py_ssize_t* position, Py_ssize_t last) noexcept nogil:
-    """Advance to the next marker, or to `last`. Reads no further than data[last]."""
+    """Advance to the next marker other than a restart, or to `last`. Reads no further than data[last]."""
     cdef Py_ssize_t at = position[0]
-    if at < last and not is_marker(data + at):
+    while at < last:
+        if has_marker(data + at, 1):
+            if data[at + 1] != FILL:
+                break
+            at += 1
+            continue
         while at + STRIDE <= last and not has_marker(data + at, STRIDE):
             at += STRIDE
         while at + 32 <= last and not has_marker(data + at, 32):
             at += 32
-        while at < last and not is_marker(data + at):
+        while at < last and not has_marker(data + at, 1):
             at += 1
     position[0] = at
 
@@ -193,6 +196,7 @@ cdef class Splitter:
     cdef Py_ssize_t _break_in(self, Py_ssize_t at, Py_ssize_t end) noexcept:
         """Where a new frame begins inside a segment that broke off, or NONE if the segment is whole."""
         cdef Py_ssize_t found, limit = min(end + 1, self.size)  # an SOI may straddle the end
+        cdef bint is_free_form = self.data[at - 1] >= APP1
         while True:
             at = self._next_marker(at, limit)
             if at + 1 >= limit:
@@ -208,10 +212,13 @@ cdef class Splitter:
         if found != YES:
             return at if found == NO else UNDECIDED
         # A header goes on after the segment, but it may be the new frame's. Not so if the segment holds a
-        # whole thumbnail, or if the SOI is chance: a frame's first segment is seldom long.
-        if end - at > LONG_HEADER or self._closes(at + 2, end) or (at + 4 < end and self.data[at + 4] > 1):
-            return NONE
-        return at
+        # whole thumbnail, or if the SOI is chance: only Exif opens a frame with a long segment, and one
+        # binary comment in 65,536 ends in FF D8.
+        if at + 4 < end:
+            by_chance = self.data[at + 3] != APP1 and self.data[at + 4] > 1
+        else:
+            by_chance = is_free_form and at + 2 == end
+        return NONE if by_chance or end - at > LONG_HEADER or self._closes(at + 2, end) else at
 
     cdef bint _closes(self, Py_ssize_t at, Py_ssize_t end) noexcept:
         """Whether an EOI comes before `end` and before any SOI."""

@@ -42,7 +42,7 @@ class Camera(Source):
     A camera that cannot be reached at the start is an error, unless it is opened as `patient`.
     """
 
-    live = paced = True
+    timed = live = paced = True
 
     def __init__(self, name: str, fps: float, max_bytes: int, timeout: float, patient: bool) -> None:
         super().__init__(name, fps, max_bytes)

@@ -6,6 +6,7 @@ from typing import IO
 
 import av
 from av.container import InputContainer
+from av.format import Flags
 
 from dctbg.errors import SourceError
 from dctbg.frame import Frame
@@ -16,7 +17,7 @@ from dctbg.sources.source import SHORT_FILE_BYTES, Source, spread
 NOT_CONTAINERS = {"mjpeg", "mpjpeg", "jpeg_pipe", "image2", "tty", "bin", "concat", "hls", "dash"}
 """What FFmpeg makes of bare frames, of text, and of lists of other files."""
 
-SEEK_FRAMES = 50
+SEEK_FRAMES = 10
 """A seek lands on a key frame, so it saves nothing over a shorter distance."""
 
 
@@ -32,13 +33,17 @@ class Container(Source):
         self._path = file if isinstance(file, Path) else None
         self._size = self._path.stat().st_size if self._path else 0
         self._as_jpeg = JpegMaker(max_bytes)
-        self._demuxed = 0  # bytes up to the end of the last packet
+        self._packet_start = self._demuxed = 0  # where the last packet lies in the file
         self._stopped_early = False
+        self._length = 0  # in frames, where the header can be trusted for seeking
 
         container = self._open(file)
         stream = _video(container)
         self.kind = container.format.name.split(",")[0]
-        self.fps = float(stream.average_rate or stream.guessed_rate or fps)
+        self.timed = Flags.no_timestamps not in Flags(container.format.flags)  # as in bare H.264
+        if self.timed:
+            self.fps = float(stream.average_rate or stream.guessed_rate or fps)
+        self._only_jpeg = is_jpeg(stream) and len(container.streams.video) == 1
         if not is_jpeg(stream):
             self._tell_transcoded(stream.codec_context.codec.canonical_name)
         if self._path:
@@ -46,6 +51,8 @@ class Container(Source):
             with container:
                 if self._is_unfinished(self._path, container):
                     self._tell_once("the recording was not finished; salvaging its frames")
+                elif self.timed and stream.time_base:
+                    self._length = round((container.duration or 0) / av.time_base * self.fps)
         else:
             self._piped = self._frames(container)
 
@@ -55,9 +62,15 @@ class Container(Source):
     def sample(self, count: int) -> Iterator[Frame]:
         if not self._path:
             return super().sample(count)
-        return (
-            self._seek(self._path, count) if self._size > SHORT_FILE_BYTES else self._pick(self._path, count)
-        )
+        if self._length and self._size > SHORT_FILE_BYTES:
+            return self._seek(self._path, count)
+        if not self.transcoded:
+            return self._pick(self._path, sum(1 for _ in self._timed(self._open(self._path))), count)
+        with self._open(self._path) as container:
+            keys = [packet.is_keyframe for packet in container.demux(_video(container)) if packet.size]
+        if self._length and sum(keys) >= count:  # spare decoding the frames in between
+            return self._seek(self._path, count)
+        return self._pick(self._path, len(keys), count)
 
     def _open(self, file: Path | IO[bytes]) -> InputContainer:
         try:
@@ -85,9 +98,9 @@ class Container(Source):
         try:
             for packet in container.demux(stream):
                 if packet.pos is not None:
-                    self._demuxed = packet.pos + packet.size
+                    self._packet_start, self._demuxed = packet.pos, packet.pos + packet.size
                 for stamp, picture in pictures_in(packet, jpeg):
-                    yield None if stamp is None else stamp * tick, picture
+                    yield None if stamp is None or not self.timed else stamp * tick, picture
         except av.FFmpegError as error:
             if self.transcoded or not self._path:
                 raise SourceError(f"{self.name}: cannot be read to its end: {error.strerror}") from error
@@ -96,37 +109,40 @@ class Container(Source):
     def _timed(self, container: InputContainer) -> Iterator[tuple[float, Picture]]:
         """Every picture, with a time that starts at 0 and never goes back."""
         period = 1 / self.fps
-        time, origin = -period, None
-        picture: Picture = b""
+        time, origin, demuxed = -period, None, 0
+        last: Picture = b""
         self._demuxed = 0
         with container:
             for stamp, picture in self._pictures(container):
-                if stamp is None:
+                if stamp is None or origin is None or stamp - origin < time:
                     time += period
-                elif origin is None or stamp - origin < time:
-                    time += period
-                    origin = stamp - time
+                    origin = origin if stamp is None else stamp - time
                 else:
+                    if stamp - origin > time + 1.5 * period and self.kind == "matroska":
+                        missed = list(self._missed(last, demuxed, self._packet_start))
+                        for to_go, data in enumerate(missed, -len(missed)):
+                            yield max(time, stamp - origin + to_go * period), data
                     time = stamp - origin
                 yield time, picture
-        if isinstance(picture, bytes) and not self.transcoded:
-            for data in self._past_the_end(picture):
+                last, demuxed = picture, self._demuxed
+        if self._stopped_early or self.kind in ("avi", "matroska") or not last:
+            for data in self._missed(last, demuxed, self._size):
                 time += period
                 yield time, data
         if time < 0:
             raise SourceError(f"{self.name}: it holds no frames")
 
-    def _past_the_end(self, last: bytes) -> Iterator[bytes]:
-        """The frames after the point at which a wrong count or a broken index stopped the demuxer."""
-        if not self._path or not (self._stopped_early or self.kind == "avi" or not last):
+    def _missed(self, model: Picture, start: int, end: int) -> Iterator[bytes]:
+        """Frames like `model` in a stretch of the file that the demuxer passed over or never reached."""
+        if not self._path or not self._only_jpeg or not isinstance(model, bytes):
             return
-        header = FRAME_HEADER.search(last)
-        shape = last[header.start() : header.end() + 4] if header else b""  # a thumbnail has another
+        header = FRAME_HEADER.search(model)
+        shape = model[header.start() : header.end() + 4] if header else b""  # a thumbnail has another
         with reading(self._path) as file:
-            file.seek(self._demuxed)
-            for data in salvage(file.read, self.max_bytes):
+            file.seek(start)
+            for data in salvage(lambda size: file.read(min(size, max(0, end - file.tell()))), self.max_bytes):
                 if shape in data:
-                    self._tell_once("its index ends early; salvaging the frames that follow")
+                    self._tell_once("it is damaged or cut short; salvaging the frames that its index misses")
                     yield data
 
     def _frames(self, container: InputContainer) -> Iterator[Frame]:
@@ -137,12 +153,7 @@ class Container(Source):
         if self._size:
             self.progress = 1.0
 
-    def _pick(self, path: Path, count: int) -> Iterator[Frame]:
-        if self.transcoded:  # count without decoding
-            with self._open(path) as container:
-                total = sum(1 for packet in container.demux(_video(container)) if packet.size)
-        else:
-            total = sum(1 for _ in self._timed(self._open(path)))
+    def _pick(self, path: Path, total: int, count: int) -> Iterator[Frame]:
         chosen = set(spread(total, count))
         for index, (time, picture) in enumerate(self._timed(self._open(path))):
             if index in chosen:
@@ -151,19 +162,17 @@ class Container(Source):
     def _seek(self, path: Path, count: int) -> Iterator[Frame]:
         with self._open(path) as container:
             stream = _video(container)
-            if not container.duration or not stream.time_base or self._is_unfinished(path, container):
-                yield from self._pick(path, count)
-                return
-            origin = float((stream.start_time or 0) * stream.time_base)
+            tick = float(stream.time_base or 0)
+            origin = (stream.start_time or 0) * tick
             pictures, last = self._pictures(container), -1
-            for wanted in spread(round(container.duration / av.time_base * self.fps), count):
+            for wanted in spread(self._length, count):
                 if wanted - last > SEEK_FRAMES:
-                    container.seek(int((origin + wanted / self.fps) / stream.time_base), stream=stream)
-                    pictures, wanted = self._pictures(container), last + 1  # the key frame is near enough
+                    container.seek(round((origin + wanted / self.fps) / tick), stream=stream)
+                    # The key frame will do, if it is nearer to this place than to the one before.
+                    pictures, wanted = self._pictures(container), (wanted + last) // 2
                 for stamp, picture in pictures:
-                    if stamp is not None and (index := round((stamp - origin) * self.fps)) >= max(
-                        wanted, last + 1
-                    ):
+                    index = -1 if stamp is None else round((stamp - origin) * self.fps)
+                    if stamp is not None and index >= wanted and index > last:
                         yield Frame(self._as_jpeg(picture), index, stamp - origin)
                         last = index
                         break

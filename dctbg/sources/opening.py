@@ -13,14 +13,15 @@ from typing import IO, cast
 
 from dctbg.address import Address, is_url, without_password
 from dctbg.errors import SourceError
+from dctbg.jpeg.limits import MAX_BYTES
 from dctbg.sources.mjpeg import MOST_IN_A_STILL, MjpegFile, MjpegPipe, reading, split
-from dctbg.sources.pictures import JPEG_SUFFIXES, OTHER_SUFFIXES, Pictures, having_suffix
+from dctbg.sources.pictures import JPEG_SUFFIXES, OTHER_SUFFIXES, Pictures, having_suffix, in_natural_order
 from dctbg.sources.source import Source
 
-MAX_BYTES = 128 << 20
 TIMEOUT = 10.0
 DEVICES = ("/dev/video", "/dev/v4l/")
 
+PICTURE_SUFFIXES = JPEG_SUFFIXES | OTHER_SUFFIXES
 MJPEG_SUFFIXES = {".mjpeg", ".mjpg"}
 VIDEO_SUFFIXES = MJPEG_SUFFIXES | {
     *(".avi", ".mov", ".mkv", ".mp4", ".m4v", ".webm", ".ts", ".mts", ".mpg", ".mpeg", ".flv", ".wmv"),
@@ -49,13 +50,16 @@ def open(
     for a URL that has none. With `live`, a camera that is not up yet is waited for, and a pipe's frames
     are timed by the clock.
     """
-    if not 0 < fps < math.inf:
-        raise ValueError(f"fps must be above 0, not {fps}")
+    for argument, value in (("fps", fps), ("max_bytes", max_bytes), ("timeout", timeout)):
+        if not 0 < value < math.inf:
+            raise ValueError(f"{argument} must be a positive number, not {value}")
     if not isinstance(source, str | os.PathLike):
         return _open_pipe(source, str(getattr(source, "name", "stream")), fps, max_bytes, live)
     name = os.fspath(source)
     if source == "-":
-        return _open_pipe(sys.stdin.buffer, "stdin", fps, max_bytes, live)
+        # Unbuffered, because Python aborts at exit if another thread is waiting inside the buffer.
+        stdin = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
+        return _open_pipe(stdin, "stdin", fps, max_bytes, live)
     if is_url(name) or name.startswith(DEVICES):
         return _open_camera(name, password, fps, max_bytes, timeout, live)
     if not name:
@@ -74,18 +78,23 @@ def open(
 
 
 def recordings(name: str) -> list[str]:
-    """The video files in a folder, at any depth, or in a glob. Anything else is one recording itself."""
+    """The videos in a folder, at any depth, or in a glob; failing those, the folders of pictures there.
+
+    Anything else is one recording itself.
+    """
     try:
         members = _members(name) or []
     except OSError:
         return [name]  # opening it will tell why
     videos = having_suffix(members, VIDEO_SUFFIXES)
-    pictures = sum(member.suffix.lower() in JPEG_SUFFIXES | OTHER_SUFFIXES for member in members)
+    pictures = sum(member.suffix.lower() in PICTURE_SUFFIXES for member in members)
     if pictures > 2 * len(videos):  # more than a recorder's thumbnails: these are the frames
         return [name]
-    if name and Path(name).is_dir():
-        videos = having_suffix(Path(name).rglob("*"), VIDEO_SUFFIXES)
-    return [str(video) for video in videos] or [name]
+    below = [path for member in members if not member.name.startswith(".") for path in member.rglob("*")]
+    found = having_suffix(members + below, VIDEO_SUFFIXES) or in_natural_order(
+        {path.parent for path in below if path.suffix.lower() in PICTURE_SUFFIXES}
+    )
+    return [str(path) for path in found] or [name]
 
 
 def _open_camera(

@@ -1,19 +1,16 @@
 """From PyAV's packets to JPEG bytes."""
 
 from collections.abc import Iterator
-from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 import av
 from av.video.reformatter import VideoReformatter
 
 from dctbg.sources._splitter import Splitter
+from dctbg.sources.pictures import encode
 
 Picture = bytes | av.VideoFrame
 """A JPEG frame, or the pixels of another codec's frame."""
-
-QUANTISER = "2"
-"""FFmpeg's scale, from 1 to 31. This is about JPEG quality 93."""
 
 
 def is_jpeg(stream: av.VideoStream) -> bool:
@@ -41,7 +38,6 @@ class JpegMaker:
     def __init__(self, max_bytes: int) -> None:
         self._splitter = Splitter(max_bytes)
         self._reformatter = VideoReformatter()
-        self._encoder: av.VideoCodecContext | None = None
 
     def __call__(self, picture: Picture) -> bytes:
         if not isinstance(picture, bytes):
@@ -50,12 +46,9 @@ class JpegMaker:
         return fields[0] if len(fields) > 1 else picture
 
     def _encode(self, picture: av.VideoFrame) -> bytes:
-        encoder = self._encoder
-        if encoder is None or (encoder.width, encoder.height) != (picture.width, picture.height):
-            encoder = self._encoder = av.CodecContext.create("mjpeg", "w")
-            encoder.width, encoder.height, encoder.pix_fmt = picture.width, picture.height, "yuvj420p"
-            encoder.time_base, encoder.thread_count = Fraction(1, 25), 1
-            encoder.options = {"qmin": QUANTISER, "qmax": QUANTISER, "huffman": "default"}
-        picture = self._reformatter.reformat(picture, format="yuvj420p")
-        picture.pts = None
-        return bytes(encoder.encode(picture)[0])
+        """Through Pillow, whose encoder is so much faster than FFmpeg's that the detour through RGB pays."""
+        from PIL import Image
+
+        plane = self._reformatter.reformat(picture, format="rgba").planes[0]
+        size = picture.width, picture.height
+        return encode(Image.frombuffer("RGBX", size, cast(bytes, plane), "raw", "RGBX", plane.line_size, 1))

@@ -4,21 +4,25 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dctbg.frame import Frame
 from dctbg.sources.source import Source, spread
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 JPEG_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif"}
 OTHER_SUFFIXES = {".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pnm"}
 
-QUALITY = 95
+QUALITY = 92
 
 
 def in_natural_order(paths: Iterable[Path]) -> list[Path]:
     """Sorted so that frame2 comes before Frame10."""
 
     def key(path: Path) -> tuple[list[str | int], Path]:
-        runs = re.split(r"([0-9]+)", str(path.with_suffix("")).casefold())
+        runs = re.split(r"([0-9]+)", str(path).casefold())
         return [int(run) if place % 2 else run for place, run in enumerate(runs)], path
 
     return sorted(paths, key=key)
@@ -64,19 +68,23 @@ class Pictures(Source):
         return Frame(data, index, index / self.fps)
 
 
+def encode(picture: "Image") -> bytes:
+    coded = io.BytesIO()
+    picture.save(coded, "JPEG", quality=QUALITY)
+    return coded.getvalue()
+
+
 def _as_jpeg(data: bytes) -> bytes:
     from PIL import Image, UnidentifiedImageError
 
-    coded = io.BytesIO()
     try:
         picture: Image.Image = Image.open(io.BytesIO(data))
         if picture.mode.startswith("I"):  # 16-bit grey, which converting would clip
             picture = picture.convert("I").point(lambda value: value / 257)
         if picture.mode not in ("L", "RGB"):
             picture = picture.convert("L" if picture.mode in ("1", "I", "LA") else "RGB")
-        picture.save(coded, "JPEG", quality=QUALITY)
+        return encode(picture)
     except UnidentifiedImageError as error:
         raise OSError("it is no picture") from error
     except (ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise OSError(str(error)) from error
-    return coded.getvalue()

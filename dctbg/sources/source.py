@@ -19,6 +19,8 @@ class Source(ABC):
 
     kind: str
     """What holds the frames, such as "mjpeg", "folder", "avi" or "http"."""
+    timed = False
+    """Whether times are true ones, rather than counted at `fps`."""
     live = False
     """Whether frames are timed by the clock."""
     paced = False
