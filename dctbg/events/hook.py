@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import threading
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import partial
 
 from dctbg.events.event import Event
@@ -64,7 +65,8 @@ class Hook:
     def _submit(self, state: str, event: Event) -> None:
         if event.source not in self._workers:
             self._workers[event.source] = Worker(f"{event.source}: {self._words[0]}", MOST_WAITING)
-        if not self._workers[event.source].submit(partial(self._run, state, event)):
+        job = partial(self._run, state, replace(event, best=None))  # its frame is heavy
+        if not self._workers[event.source].submit(job):
             log.warning("%s: %s is too slow; it misses an event's %s", event.source, self._words[0], state)
 
     def _run(self, state: str, event: Event) -> None:

@@ -1,0 +1,1 @@
+"""Watching several live cameras in one process."""
