@@ -15,7 +15,7 @@ from dctbg.jpeg.writing import EOI
 
 FRAMES = 120
 MOST_BYTES = 64 << 20
-MOST_SECONDS = 5  # to gather the frames; a slow board makes do with fewer
+MOST_SECONDS = 3  # to gather the frames; a slow board makes do with fewer
 
 log = logging.getLogger("dctbg")
 

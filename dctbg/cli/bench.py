@@ -18,7 +18,7 @@ FRAMES_WEIGHED = 8
 @click.command()
 @click.argument("sources", metavar="[SOURCE]...", nargs=-1)
 @click.option(
-    "--seconds", type=click.FloatRange(0, 3600), default=4, metavar="N", help="Time for each stream."
+    "--seconds", type=click.FloatRange(0, 3600), default=3, metavar="N", help="Time for each stream."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON line a stream in place of the tables.")
 def bench(sources: tuple[str, ...], seconds: float, as_json: bool) -> None:
