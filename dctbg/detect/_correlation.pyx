@@ -39,7 +39,7 @@ cdef enum:
 cdef double C0 = 0.2
 cdef double C_MIN = 0.01
 cdef double SEED_AGE = 30  # a given background counts as watched for this many seconds
-cdef double LEARNING_PERIOD = 0.25  # seconds between a block's lessons, once the model has settled
+cdef double LEARNING_PERIOD = 0.5  # seconds between a block's lessons, once the model has settled
 cdef double NOISE_PACE = 20  # the noise variance moves by this many times the step, as a share of itself
 cdef double LEVEL_PACE = 2048  # and levels that are not normalised by this many
 

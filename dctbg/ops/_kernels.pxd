@@ -1,3 +1,4 @@
+# cython: cdivision=True
 # The arithmetic that dctbg.ops and the detectors share. A block is 64 coefficients with DC first;
 # the order of the rest does not matter, as long as it is the same in every block.
 
