@@ -10,7 +10,7 @@ Every block is examined in every frame. Learning is slow anyway, so each frame t
 
 cimport cython
 from libc.math cimport ceil, sqrtf
-from libc.stdint cimport int16_t, int32_t, uint32_t
+from libc.stdint cimport int8_t, int16_t, int32_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
@@ -32,7 +32,8 @@ import numpy as np
 from dctbg.detect.planes import image_from_mcus
 
 cdef enum:
-    UNIT = 1 << 14  # a length of 1 in `direction`
+    UNIT = 127 << 7  # a length of 1 in `direction`
+    CHROMA = 16  # the leading coefficients that are kept of a chroma block; cameras send few others
     OUTLINE = 8  # the leading coefficients, in which movement shows
 
 # The control sequence max(c0 / t, c_min), in unit lengths a second, with t in seconds.
@@ -59,10 +60,11 @@ cdef class CorrelationModel(Model):
 
     # The model. Blocks are in scan order; single values in raster order, with one spare for padding blocks.
     cdef int16_t* direction
-    cdef int16_t* chroma  # this and the next two serve only `background`
+    cdef int8_t* coarse  # `direction` in 8 bits: reading it in every frame is bound by memory
+    cdef int16_t* chroma  # serves only `background`
     cdef int16_t* brightness
     cdef float* length
-    cdef float* direction_energy
+    cdef float* coarse_energy
     cdef float* variance  # of the noise in one pixel, which is that in one coefficient
     cdef int16_t* old_outline  # as of the block's last lesson
     cdef uint32_t* next_lesson  # the first MCU of the next band
@@ -73,7 +75,7 @@ cdef class CorrelationModel(Model):
     cdef float floor  # the variance that quantisation alone would give
     cdef int32_t* places
     cdef int32_t* energy
-    cdef int32_t* product  # with `direction`
+    cdef int32_t* product  # with `coarse`
     cdef int16_t* outline
     cdef Py_ssize_t band_start, band_stop
     cdef int16_t* band  # its MCUs, as they came
@@ -91,10 +93,11 @@ cdef class CorrelationModel(Model):
         cells = self.count + 1
         chroma_blocks = self.layout.mcu_blocks - self.mcu_luma
         self.direction = <int16_t*>self.kept("direction", (self.mcu_count, self.mcu_luma, 64), np.int16)
-        self.chroma = <int16_t*>self.kept("chroma", (self.mcu_count, chroma_blocks, 64), np.int16)
+        self.coarse = <int8_t*>self.kept("coarse", (self.mcu_count, self.mcu_luma, 64), np.int8)
+        self.chroma = <int16_t*>self.kept("chroma", (self.mcu_count, chroma_blocks, CHROMA), np.int16)
         self.brightness = <int16_t*>self.kept("brightness", cells, np.int16)
         self.length = <float*>self.kept("length", cells, np.float32)
-        self.direction_energy = <float*>self.kept("direction_energy", cells, np.float32)
+        self.coarse_energy = <float*>self.kept("coarse_energy", cells, np.float32)
         self.variance = <float*>self.kept("variance", cells, np.float32)
         self.old_outline = <int16_t*>self.kept("outline", (cells, OUTLINE), np.int16)
         self.next_lesson = <uint32_t*>self.kept("next_lesson", 1, np.uint32)
@@ -169,7 +172,8 @@ cdef class CorrelationModel(Model):
         places = np.asarray(<int32_t[:self.mcu_count, :self.mcu_luma]>self.places)
         luma = self.state["direction"] * (self.state["length"][places, None] / <float>UNIT)
         luma[..., 0] = self.state["brightness"][places]
-        return image_from_mcus(np.concatenate([luma, self.state["chroma"]], 1), *self.geometry)
+        chroma = np.pad(self.state["chroma"], ((0, 0), (0, 0), (0, 64 - CHROMA)))
+        return image_from_mcus(np.concatenate([luma, chroma], 1), *self.geometry)
 
     def noise(self):
         """The standard deviation of each block's noise."""
@@ -191,9 +195,9 @@ cdef avx2_void measure_avx2(
 cdef inline void measure(
     CorrelationModel m, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count
 ) noexcept nogil:
-    cdef int16_t[64] ac, ac_steps = m.ac_steps
-    cdef Py_ssize_t mcu, block, cell, luma = m.mcu_luma, mcu_size = 64 * m.layout.mcu_blocks
-    cdef const int16_t* direction = m.direction + 64 * first_mcu * luma
+    cdef int16_t[64] ac, direction, ac_steps = m.ac_steps
+    cdef Py_ssize_t i, mcu, block, cell, luma = m.mcu_luma, mcu_size = 64 * m.layout.mcu_blocks
+    cdef const int8_t* coarse = m.coarse + 64 * first_mcu * luma
     cdef const int32_t* places = m.places + first_mcu * luma
     cdef int32_t* energy = m.energy
     cdef int32_t* product = m.product
@@ -202,10 +206,12 @@ cdef inline void measure(
         for block in range(luma):
             cell = places[mcu * luma + block]
             dequantize(blocks + mcu * mcu_size + 64 * block, ac_steps, ac)
+            for i in range(64):
+                direction[i] = coarse[i]
             energy[cell] = integer_dot(ac, ac)
             product[cell] = integer_dot(ac, direction)
             memcpy(outline + cell * OUTLINE, ac, OUTLINE * sizeof(int16_t))
-            direction += 64
+            coarse += 64
 
 
 cdef baseline_void weigh_baseline(CorrelationModel m) noexcept nogil:
@@ -222,14 +228,14 @@ cdef inline void weigh(CorrelationModel m) noexcept nogil:
     cdef int16_t* evidence = m.evidence
     cdef const int32_t* energies = m.energy
     cdef const int32_t* products = m.product
-    cdef const float* direction_energies = m.direction_energy
+    cdef const float* coarse_energies = m.coarse_energy
     cdef const float* variances = m.variance
     cdef const float* lengths = m.length
     cdef float energy, variance, square, floor = m.floor
     cdef bint has_structure
     for i in range(count):
         energy, variance = energies[i], max(variances[i], floor)
-        square = signed_square_correlation(<float>products[i], energy, direction_energies[i])
+        square = signed_square_correlation(<float>products[i], energy, coarse_energies[i])
         # If neither the block nor its background rises above the noise, their correlation is chance.
         has_structure = max(energy, lengths[i] * lengths[i]) > <float>63 * variance
         evidence[i] = table_cell(square, energy / variance) * has_structure
@@ -260,7 +266,7 @@ cdef inline void learn(CorrelationModel m) noexcept nogil:
     """Move each median of the band one step. The first frame's steps are long enough to arrive."""
     cdef double step = m.period * max(C0 / (m.age + m.seeded * SEED_AGE), C_MIN) / 2 if m.frames else 1
     cdef double noise_step = m.period * max(C0 / m.age, C_MIN) * NOISE_PACE / 2 if m.frames else 0
-    cdef int16_t direction_step = <int16_t>ceil(min(step, 0.99) * UNIT)
+    cdef int16_t direction_step = <int16_t>ceil(min(step, 1) * UNIT)
     cdef int16_t level_step = <int16_t>ceil(min(step, 1) * LEVEL_PACE)
     cdef Py_ssize_t mcu, block, cell, luma = m.mcu_luma, chroma = m.layout.mcu_blocks - luma
     cdef const int16_t* blocks = m.band
@@ -270,9 +276,8 @@ cdef inline void learn(CorrelationModel m) noexcept nogil:
             cell = m.places[block]
             learn_noise(m, cell, noise_step)
             dequantize(blocks, m.ac_steps, values)
-            m.direction_energy[cell] = learn_direction(
-                m.direction + 64 * block, values, m.energy[cell], direction_step
-            )
+            learn_direction(m.direction + 64 * block, values, m.energy[cell], direction_step)
+            m.coarse_energy[cell] = coarsen(m.direction + 64 * block, m.coarse + 64 * block)
             m.length[cell] = quantile_step[float](
                 m.length[cell], sqrtf(m.energy[cell]), level_step, level_step
             )
@@ -283,33 +288,42 @@ cdef inline void learn(CorrelationModel m) noexcept nogil:
             blocks += 64
         for block in range(chroma):
             dequantize(blocks, m.steps[1 + (2 * block >= chroma)], values)
-            step_block(m.chroma + 64 * (mcu * chroma + block), values, level_step)
+            step_all(m.chroma + CHROMA * (mcu * chroma + block), values, CHROMA, level_step)
             blocks += 64
 
 
 cdef inline void learn_noise(CorrelationModel m, Py_ssize_t cell, float share) noexcept nogil:
     """Eq. 4 leaves a residual of squared length 2|p|²(1 - c), spread over 63 dimensions."""
     cdef float energy = m.energy[cell], variance = m.variance[cell]
-    cdef float along = m.product[cell] / sqrtf(m.direction_energy[cell] + 1)
+    cdef float along = m.product[cell] / sqrtf(m.coarse_energy[cell] + 1)
     cdef float sample = max((energy - sqrtf(energy) * along) * <float>(2.0 / 63), m.floor)
     cdef float up = variance * share, down = variance * (share / (1 + share))
     m.variance[cell] = quantile_step(variance, sample, up, down)
 
 
-cdef inline int32_t learn_direction(
+cdef inline void learn_direction(
     int16_t* median, const int16_t* ac, int32_t energy, int16_t step
 ) noexcept nogil:
-    """Step towards the block's unit vector, and return the median's new energy."""
     cdef int16_t[64] unit
     cdef int32_t scale = <int32_t>((UNIT << 8) / sqrtf(max(energy, 1)))
     cdef Py_ssize_t i
     for i in range(64):
         unit[i] = (ac[i] * scale) >> 8
-    step_block(median, unit, step)
-    return integer_dot(median, median)
+    step_all(median, unit, 64, step)
 
 
-cdef inline void step_block(int16_t* median, const int16_t* sample, int16_t step) noexcept nogil:
+cdef inline int32_t coarsen(const int16_t* fine, int8_t* coarse) noexcept nogil:
+    """Round to 8 bits, and return the energy of the result."""
+    cdef int16_t[64] rounded
     cdef Py_ssize_t i
     for i in range(64):
+        rounded[i] = <int16_t>(fine[i] + 64) >> 7
+    for i in range(64):
+        coarse[i] = <int8_t>rounded[i]
+    return integer_dot(rounded, rounded)
+
+
+cdef inline void step_all(int16_t* median, const int16_t* sample, int count, int16_t step) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
         median[i] = quantile_step(median[i], sample[i], step, step)
