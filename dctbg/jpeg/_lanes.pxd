@@ -8,8 +8,8 @@ from dctbg.jpeg._unstuff cimport Coded
 
 cdef enum:
     LANES = 4
-    ROUND_STEPS = 4    # steps on one load of the window: ROUND_STEPS * STEP_BITS <= 56
-    BURST_ROUNDS = 8   # rounds between looks at where the lanes have got to
+    ROUND_STEPS = 3    # steps on one load of the window: ROUND_STEPS * STEP_BITS <= 56
+    BURST_ROUNDS = 12  # rounds between looks at where the lanes have got to
     # A step takes at most 16 + 12 bits and advances at most 65 coefficients.
     BURST_BITS = BURST_ROUNDS * ROUND_STEPS * 28
     BURST_BLOCKS = BURST_ROUNDS * ROUND_STEPS + 2
@@ -33,8 +33,8 @@ cdef struct Lane:
 
 # One block of memory, so that one register addresses all of it.
 cdef struct Lanes:
-    int16_t blocks[LANES][BUFFER]
     Step steps[(RESTART_TABLE + 1) * TABLE_SIZE]
+    int16_t blocks[LANES][BUFFER]
     uint16_t table_at[BUFFER]  # by coefficients filled: where in `steps` the next table begins
     uint16_t natural[BUFFER]   # by coefficient: its place in natural order
     Lane lane[LANES]
@@ -42,13 +42,15 @@ cdef struct Lanes:
     Code dc[MAX_COMPONENTS]
     Code ac[MAX_COMPONENTS]
     const Coded* coded
+    const uint8_t* data        # coded.data
     bint in_natural_order
 
     Py_ssize_t mcu_size        # in coefficients
     Py_ssize_t period          # after how many coefficients the same tables come round again
     Py_ssize_t restart_period  # in coefficients, if lanes pass restarts by themselves; else 0
-    uint8_t member_of[MAX_MCU_BLOCKS]  # by block of an MCU: which of the scan's components it belongs to
-    uint8_t codes_of[MAX_MCU_BLOCKS]   # and which codes it uses
+    Py_ssize_t members         # components in the scan
+    Py_ssize_t member_size[MAX_COMPONENTS]  # their coefficients in an MCU
+    uint8_t codes_of[MAX_MCU_BLOCKS]   # by block of an MCU: which codes it uses
     void* allocation
 
 cdef Lanes* new_lanes(bint in_natural_order) except NULL

@@ -5,14 +5,17 @@ One lane would spend its time waiting for table lookups and for a mispredicted b
 A step has no such branch, and the lanes fill each other's waits. See docs/decoder.md.
 """
 
-from libc.stdint cimport uint64_t, uintptr_t
+from libc.stdint cimport uint32_t, uint64_t, uintptr_t
 from libc.stdlib cimport calloc
 from libc.string cimport memcmp, memcpy
 
 from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
 from dctbg._huffman cimport LARGEST_SIZE, LONGEST_CODE, SIXTEEN_ZEROS, Definition, define_code, next_symbol
 from dctbg.jpeg._bits cimport load, peek, rarely, signed_value, trailing_zeros
-from dctbg.jpeg._steps cimport DC_TABLE, DC_TAG, INDEX_BITS, PAIR_REACH, PAIR_TABLE, SINGLE_TABLE, build_steps
+from dctbg.jpeg._steps cimport (
+    ADVANCE, DC_TABLE, DC_TAG, FINISH, FIRST_ADVANCE, FIRST_VALUE, INDEX_BITS, LAST_BASE, PAIR_REACH, PAIR_TABLE,
+    SINGLE_TABLE, build_steps,
+)
 
 from dctbg.jpeg.zigzag import ZIGZAG
 
@@ -48,10 +51,11 @@ cdef int prepare(Lanes* lanes, const Scan* scan, Py_ssize_t restart_period) exce
             define_codes(lanes, codes, scan.dc[member], scan.ac[member])
         if codes:
             period = 64 * scan.mcu_blocks
+        lanes.member_size[member] = 64 * scan.h[member] * scan.v[member]
         for _ in range(scan.h[member] * scan.v[member]):
-            lanes.member_of[block], codes_of[block] = member, codes
+            codes_of[block] = codes
             block += 1
-    lanes.mcu_size = 64 * block
+    lanes.data, lanes.members, lanes.mcu_size = lanes.coded.data, scan.count, 64 * block
     if period != lanes.period or restart_period != lanes.restart_period or memcmp(codes_of, lanes.codes_of, block):
         lanes.period, lanes.restart_period = period, restart_period
         memcpy(lanes.codes_of, codes_of, block)
@@ -106,9 +110,9 @@ cdef baseline_void slow_step(Lanes* lanes, Py_ssize_t number) noexcept nogil:
 
     cdef bint is_dc = at.filled & 63 == 0
     cdef const Code* code = &lanes.dc[table // TABLE_KINDS] if is_dc else &lanes.ac[table // TABLE_KINDS]
-    cdef uint64_t window = peek(lanes.coded.data, at.position)
+    cdef uint64_t window = peek(lanes.data, at.position)
     cdef unsigned int found = next_symbol(code, window)
-    cdef int length = found >> 8, symbol = found & 255, size = symbol if is_dc else symbol & 15
+    cdef int value, length = found >> 8, symbol = found & 255, size = symbol if is_dc else symbol & 15
     cdef Py_ssize_t block_end = (at.filled | 63) + 1
     if not found or size > LARGEST_SIZE:
         if is_dc:
@@ -119,7 +123,8 @@ cdef baseline_void slow_step(Lanes* lanes, Py_ssize_t number) noexcept nogil:
     at.position += length + size
     if size or is_dc:
         at.filled += (symbol >> 4) + 1
-        put(lanes, number, at.filled, signed_value(window << length, size) + is_dc * DC_TAG, lanes.in_natural_order)
+        value = signed_value(window << length, size) + is_dc * DC_TAG
+        put(lanes, number, at.filled - 1, value, lanes.in_natural_order)
     else:
         at.filled = min(at.filled + 16, block_end) if symbol == SIXTEEN_ZEROS else block_end
 
@@ -132,12 +137,11 @@ cdef inline bint restart(const Coded* coded, Lane* lane, Cursor* at) noexcept no
     return kept_within
 
 
-cdef inline void put(Lanes* lanes, Py_ssize_t number, Py_ssize_t filled, int value, bint natural) noexcept nogil:
-    """Store the last of `filled` coefficients."""
+cdef inline void put(Lanes* lanes, Py_ssize_t number, Py_ssize_t index, int value, bint natural) noexcept nogil:
     if natural:
-        lanes.blocks[number][lanes.natural[filled - 1]] = <int16_t>value
+        lanes.blocks[number][lanes.natural[index]] = <int16_t>value
     else:
-        lanes.blocks[number][filled - 1] = <int16_t>value
+        lanes.blocks[number][index] = <int16_t>value
 
 
 # A running lane's share of the registers.
@@ -145,14 +149,15 @@ cdef struct Registers:
     # The next bits, then a 1, then zeros: as many as it has moved on from the byte at `running.position`.
     size_t window
     Py_ssize_t last  # filled - 1, so that OR-ing 63 finishes a block
+    Step next        # looked up a turn ahead, so that its stores know their addresses and hold up no load
 
 cdef enum:
     WINDOW_BITS = 8 * sizeof(size_t)
 
 
-cdef inline void load_window(Lanes* lanes, Py_ssize_t number, Registers* lane, const uint8_t* data) noexcept nogil:
+cdef inline void load_window(Lanes* lanes, Py_ssize_t number, Registers* lane) noexcept nogil:
     cdef Py_ssize_t position = lanes.running[number].position
-    lane.window = (<size_t>(load(data + (position >> 3)) >> (64 - WINDOW_BITS)) | 1) << (position & 7)
+    lane.window = (<size_t>(load(lanes.data + (position >> 3)) >> (64 - WINDOW_BITS)) | 1) << (position & 7)
 
 
 cdef inline void settle(Lanes* lanes, Py_ssize_t number, const Registers* lane) noexcept nogil:
@@ -160,47 +165,62 @@ cdef inline void settle(Lanes* lanes, Py_ssize_t number, const Registers* lane) 
     lanes.running[number].position = (lanes.running[number].position & ~7) + trailing_zeros(lane.window)
 
 
-cdef inline void step(
-    Lanes* lanes, Py_ssize_t number, Registers* lane, const uint8_t* data, bint natural
-) noexcept nogil:
-    if WINDOW_BITS < 64:  # a 32-bit window holds one step's bits
-        settle(lanes, number, lane)
-        load_window(lanes, number, lane, data)
-    cdef size_t index = lanes.table_at[lane.last + 1] + (lane.window >> (WINDOW_BITS - INDEX_BITS))
-    cdef size_t bits = lanes.steps[index].bits
-    if rarely(bits == 0):
-        settle(lanes, number, lane)
-        lanes.running[number].filled = lane.last + 1
+cdef inline void look_up(const Lanes* lanes, Registers* lane) noexcept nogil:
+    lane.next = lanes.steps[lanes.table_at[lane.last + 1] + (lane.window >> (WINDOW_BITS - INDEX_BITS))]
+
+
+cdef inline Registers resume(Lanes* lanes, Py_ssize_t number) noexcept nogil:
+    cdef Registers lane
+    lane.last = lanes.running[number].filled - 1
+    load_window(lanes, number, &lane)
+    look_up(lanes, &lane)
+    return lane
+
+
+cdef inline void suspend(Lanes* lanes, Py_ssize_t number, const Registers* lane) noexcept nogil:
+    settle(lanes, number, lane)
+    lanes.running[number].filled = lane.last + 1
+
+
+cdef inline void step(Lanes* lanes, Py_ssize_t number, Registers* lane, bint natural, bint reload) noexcept nogil:
+    cdef Step now = lane.next
+    if rarely(now == 0):
+        suspend(lanes, number, lane)
         slow_step(lanes, number)
-        lane.last = lanes.running[number].filled - 1
-        load_window(lanes, number, lane, data)
+        lane[0] = resume(lanes, number)
         return
-    lane.last += lanes.steps[index].first_advance
-    put(lanes, number, lane.last + 1, lanes.steps[index].first_value, natural)
-    lane.last += lanes.steps[index].second_advance
-    put(lanes, number, lane.last + 1, (lane.window >> (WINDOW_BITS - bits)) + lanes.steps[index].second_base, natural)
-    lane.last |= lanes.steps[index].finish
-    lane.window <<= bits
+    put(lanes, number, lane.last + <uint8_t>(now >> FIRST_ADVANCE), now >> FIRST_VALUE, natural)
+    lane.last += <uint8_t>(now >> ADVANCE)
+    put(lanes, number, lane.last, (lane.window >> (-now & (WINDOW_BITS - 1))) + (now >> LAST_BASE), natural)
+    lane.last |= <uint32_t>now >> FINISH
+    lane.window <<= now & (WINDOW_BITS - 1)
+    if reload or WINDOW_BITS < 64:  # a 32-bit window holds the bits of only one step
+        settle(lanes, number, lane)
+        load_window(lanes, number, lane)
+    look_up(lanes, lane)
+
+
+cdef inline void step_all(Lanes* lanes, Registers* registers, bint natural, bint reload) noexcept nogil:
+    step(lanes, 0, &registers[0], natural, reload)
+    step(lanes, 1, &registers[1], natural, reload)
+    step(lanes, 2, &registers[2], natural, reload)
+    step(lanes, 3, &registers[3], natural, reload)
 
 
 cdef inline void run_burst(Lanes* lanes, bint natural) noexcept nogil:
-    cdef const uint8_t* data = lanes.coded.data
     cdef Registers registers[LANES]
-    cdef Py_ssize_t number
-    for number in range(LANES):
-        registers[number].last = lanes.running[number].filled - 1
+    registers[0] = resume(lanes, 0)
+    registers[1] = resume(lanes, 1)
+    registers[2] = resume(lanes, 2)
+    registers[3] = resume(lanes, 3)
     for _ in range(BURST_ROUNDS):
-        for number in range(LANES):
-            load_window(lanes, number, &registers[number], data)
-        for _step in range(ROUND_STEPS):
-            step(lanes, 0, &registers[0], data, natural)
-            step(lanes, 1, &registers[1], data, natural)
-            step(lanes, 2, &registers[2], data, natural)
-            step(lanes, 3, &registers[3], data, natural)
-        for number in range(LANES):
-            settle(lanes, number, &registers[number])
-    for number in range(LANES):
-        lanes.running[number].filled = registers[number].last + 1
+        step_all(lanes, registers, natural, False)
+        step_all(lanes, registers, natural, False)
+        step_all(lanes, registers, natural, True)
+    suspend(lanes, 0, &registers[0])
+    suspend(lanes, 1, &registers[1])
+    suspend(lanes, 2, &registers[2])
+    suspend(lanes, 3, &registers[3])
 
 
 cdef baseline_void burst_baseline(Lanes* lanes) noexcept nogil:
@@ -239,19 +259,14 @@ cdef void burst(Lanes* lanes) noexcept nogil:
 
 cdef void walk(Lanes* lanes, Py_ssize_t number, Cursor until) noexcept nogil:
     """Step one lane until it reaches either bound: at most one bit past the data, and at most CAPACITY."""
-    cdef const uint8_t* data = lanes.coded.data
     cdef bint natural = lanes.in_natural_order
     cdef Cursor* at = &lanes.running[number]
-    cdef Registers lane
     at[0] = lanes.lane[number].at
-    lane.last = at.filled - 1
+    cdef Registers lane = resume(lanes, number)
     while at.position + ROUND_STEPS * 28 < until.position and lane.last + ROUND_STEPS * 65 < until.filled:
-        load_window(lanes, number, &lane, data)
-        for _ in range(ROUND_STEPS):
-            step(lanes, number, &lane, data, natural)
-        settle(lanes, number, &lane)
+        step(lanes, number, &lane, natural, False)
+        step(lanes, number, &lane, natural, False)
+        step(lanes, number, &lane, natural, True)
     while at.position < until.position and lane.last + 1 < until.filled:
-        load_window(lanes, number, &lane, data)
-        step(lanes, number, &lane, data, natural)
-        settle(lanes, number, &lane)
+        step(lanes, number, &lane, natural, True)
     lanes.lane[number].at = Cursor(at.position, lane.last + 1)

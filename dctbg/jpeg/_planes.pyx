@@ -2,19 +2,26 @@
 """Moving blocks between the order of a scan and whole planes."""
 
 from libc.stdint cimport INT16_MAX, uint8_t
-from libc.string cimport memcpy
 
 from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
 
 from dctbg.jpeg.zigzag import ZIGZAG
 
 
+cdef extern from *:
+    """
+    typedef short dctbg_quarter __attribute__((vector_size(32), aligned(2), may_alias));
+    """
+    ctypedef int Quarter "dctbg_quarter"  # of a block; memcpy would use registers half as wide
+
 cdef uint8_t zigzag[64]
 zigzag[:] = ZIGZAG.tolist()
 
 
 cdef inline void copy_block(int16_t* target, const int16_t* source) noexcept nogil:
-    memcpy(target, source, 64 * sizeof(int16_t))
+    cdef Py_ssize_t k
+    for k in range(4):
+        (<Quarter*>target)[k] = (<const Quarter*>source)[k]
 
 
 cdef inline void store_row(
@@ -32,12 +39,12 @@ cdef inline void store_row(
         for y in range(v):
             row = mcu_row * v + y
             if plane.blocks and row < plane.rows:
-                for x in range(h):
-                    source, col = blocks + 64 * x, mcu_col * h + x
-                    while col < stop:
-                        copy_block(plane.blocks + 64 * (row * plane.cols + col), source)
-                        source += stride
-                        col += h
+                source, x = blocks, 0
+                for col in range(mcu_col * h, stop):
+                    copy_block(plane.blocks + 64 * (row * plane.cols + col), source + 64 * x)
+                    x += 1
+                    if x == h:
+                        source, x = source + stride, 0
             blocks += 64 * h
 
 

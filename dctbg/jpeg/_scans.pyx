@@ -76,6 +76,7 @@ cdef class ScanReader:
         if picture.scans > MAX_SCANS:
             raise JpegTooLargeError(f"the picture has more than the limit of {<int>MAX_SCANS} scans")
 
+        reserve(&self.coded, size, pieces)
         if not picture.progressive:
             prepare(self.lanes, scan, 0 if partial else restart_period(scan))
         elif scan.first:
@@ -84,7 +85,6 @@ cdef class ScanReader:
             for member in range(scan.count):
                 define_code(&self.codes[member], scan.dc[member])
 
-        reserve(&self.coded, size, pieces)
         if size < LONG_COPY:
             picture.offset += unstuff(&self.coded, data, size, pieces)
         else:

@@ -18,11 +18,10 @@ from dctbg.jpeg._unstuff cimport CLEAN, CUT_SHORT, DAMAGED, Coded
 
 cdef enum:
     STRIP = 96 * 64             # coefficients handed on at a time: they stay in the first-level cache
-    GUESSED_SHARE = 512 * 64    # coefficients that a lane should get in one race
-    RESTART_SHARE = 256 * 64    # fewer, as no work is lost in joining
+    GUESSED_SHARE = 400 * 64    # coefficients that a lane should get in one race
+    RESTART_SHARE = 192 * 64    # fewer, as no work is lost in joining
     LARGEST_SHARE = 8 * 8192    # in bits
     SMALLEST_SHARE = 8 * 96
-    OVERLAP = 8 * 64            # bits by which a lane runs into the next one's share
     TRAIL = 512                 # bursts in one race, at most
 
 # A stretch of MCUs on its way to the output.
@@ -77,30 +76,40 @@ cdef inline bint is_open(const Job* job) noexcept nogil:
     return job.mcus_left > 0 and job.outcome == CLEAN
 
 
-cdef inline unsigned int tag_error(int16_t tagged) noexcept nogil:
-    """0 for a tagged DC difference. Anything else that can stand there is an AC value or zero."""
-    return <uint16_t>(tagged - DC_TAG + (1 << LARGEST_SIZE)) >> (LARGEST_SIZE + 1)
+cdef inline unsigned int biased(int16_t tagged) noexcept nogil:
+    """Below 2 << LARGEST_SIZE for a tagged DC difference, and not for an AC value or zero."""
+    return tagged - DC_TAG + (1 << LARGEST_SIZE)
 
 
-cdef bint add_predictions(Job* job, int16_t* block, Py_ssize_t mcu_count) noexcept nogil:
+cdef bint add_predictions(Job* job, int16_t* blocks, Py_ssize_t mcu_count) noexcept nogil:
     """Turn DC differences into values. Returns whether every block had one."""
-    cdef const uint8_t* member_of = job.lanes.member_of
-    cdef Py_ssize_t index, mcu_blocks = job.lanes.mcu_size >> 6, until_restart = job.until_restart
+    cdef Py_ssize_t member, left, until_restart = 0, mcu_size = job.lanes.mcu_size
     cdef unsigned int errors = 0
-    cdef int* prediction
-    for _ in range(mcu_count):
-        for index in range(mcu_blocks):
-            errors |= tag_error(block[0])
-            prediction = &job.predictions[member_of[index]]
-            prediction[0] += block[0] - DC_TAG
-            block[0] = <int16_t>prediction[0]
-            block += 64
-        until_restart -= 1
-        if until_restart == 0:
-            until_restart = job.interval
-            memset(job.predictions, 0, sizeof(job.predictions))
+    cdef int prediction
+    cdef int16_t* dc
+    cdef int16_t* stop
+    cdef Py_ssize_t span
+    for member in range(job.lanes.members):
+        prediction, until_restart = job.predictions[member], job.until_restart
+        span = job.lanes.member_size[member]
+        dc = blocks
+        for left in range(mcu_count):
+            stop = dc + span
+            while True:
+                errors |= biased(dc[0])
+                prediction += dc[0] - DC_TAG
+                dc[0] = <int16_t>prediction
+                dc += 64
+                if dc == stop:
+                    break
+            dc += mcu_size - span
+            until_restart -= 1
+            if until_restart == 0:
+                prediction, until_restart = 0, job.interval
+        job.predictions[member] = prediction
+        blocks += span
     job.until_restart = until_restart
-    return errors == 0
+    return errors < 2 << LARGEST_SIZE
 
 
 cdef void hand_on(Job* job, Py_ssize_t number, Py_ssize_t limit) noexcept nogil:
@@ -113,7 +122,7 @@ cdef void hand_on(Job* job, Py_ssize_t number, Py_ssize_t limit) noexcept nogil:
         count = min(ready, strip)
         stop = lane.first + count * mcu_size
         # Damage in a block shows in the tag of the next one.
-        if not add_predictions(job, blocks + lane.first, count) or (stop < lane.at.filled and tag_error(blocks[stop])):
+        if not add_predictions(job, blocks + lane.first, count) or (stop < lane.at.filled and biased(blocks[stop]) >= 2 << LARGEST_SIZE):
             job.outcome = DAMAGED
             return
         job.output.sink(job.output.context, blocks + lane.first, job.output.next_mcu, count)
@@ -230,7 +239,7 @@ cdef Outcome decode_piece(Lanes* lanes, Py_ssize_t piece, Py_ssize_t mcu_count, 
 
 cdef Py_ssize_t choose_share(const Job* job) noexcept nogil:
     """Bits for each lane, such that the rest of the data takes a whole number of races."""
-    cdef Py_ssize_t bits = job.end - BURST_BITS - OVERLAP - job.lanes.lane[0].at.position
+    cdef Py_ssize_t bits = job.end - BURST_BITS - job.lanes.lane[0].at.position
     if bits <= 0:
         return 0
     cdef Py_ssize_t races = max(
@@ -241,7 +250,7 @@ cdef Py_ssize_t choose_share(const Job* job) noexcept nogil:
 
 
 cdef void race(Job* job, Py_ssize_t share, Trail* trails) noexcept nogil:
-    """Start the other lanes ahead of lane 0, and run until each is some way into the next one's share."""
+    """Start the other lanes ahead of lane 0, and run until each has reached the next one's share."""
     cdef Lanes* lanes = job.lanes
     cdef Lane* lane
     cdef Py_ssize_t number, busy, start = lanes.lane[0].at.position
@@ -254,7 +263,7 @@ cdef void race(Job* job, Py_ssize_t share, Trail* trails) noexcept nogil:
         for number in range(LANES):
             lane = &lanes.lane[number]
             lane.parked = lane.at.filled > CAPACITY or lane.at.position > job.end - BURST_BITS
-            busy += not lane.parked and lane.at.position < start + (number + 1) * share + OVERLAP
+            busy += not lane.parked and lane.at.position < start + (number + 1) * share
         if busy < 2:
             return
         burst(lanes)

@@ -1,24 +1,27 @@
-from libc.stdint cimport int16_t, uint8_t, uint16_t
+from libc.stdint cimport uint64_t
 
 from dctbg._huffman cimport Code
 
 
 cdef enum:
-    INDEX_BITS = 10
+    INDEX_BITS = 11
     TABLE_SIZE = 1 << INDEX_BITS
-    STEP_BITS = 14   # the most that a step takes from the window
+    STEP_BITS = 18   # the most that a step takes from the window
     PAIR_REACH = 8   # the most that the first symbol of an AC pair advances
     DC_TAG = 0x4000  # added to every DC difference, so that a block whose DC was skipped shows
 
-# What to do about the next one or two symbols. Only the second one's code and sign need lie within the index:
-# its value is all the bits that the step takes, read as a number, plus a constant.
-cdef struct Step:
-    uint8_t bits            # 0 if the next symbol needs the slow way
-    uint8_t first_advance
-    uint8_t second_advance
-    uint8_t finish          # 63 at the end of a block, else 0
-    int16_t first_value
-    uint16_t second_base
+# What to do about the next one or two symbols; 0 if the next one needs the slow way. Only the last symbol's
+# code and sign need lie within the index: its value is all the bits taken, read as a number, plus a constant.
+ctypedef uint64_t Step
+
+# Where a step's fields begin.
+cdef enum:
+    BITS_TAKEN = 0
+    ADVANCE = 8         # in coefficients, for both symbols together
+    FIRST_ADVANCE = 16
+    FINISH = 24         # 63 at the end of a block, else 0
+    FIRST_VALUE = 32
+    LAST_BASE = 48
 
 # The tables for one pair of codes.
 cdef enum:

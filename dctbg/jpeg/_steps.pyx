@@ -1,46 +1,35 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 """Tables that decode up to two symbols in one lookup.
 
-They are built with whole steps as 64-bit words, since some cameras send new codes with every frame.
+Some cameras send new codes with every frame, so building them is itself a hot loop.
 """
 
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
 from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
 from dctbg._huffman cimport LARGEST_SIZE, SIXTEEN_ZEROS
 
 
-cdef extern from *:
-    """
-    typedef uint64_t __attribute__((may_alias)) dctbg_step_word;
-    """
-    ctypedef uint64_t Word "dctbg_step_word"
-
-# Where the fields of a Step lie in a word.
-cdef enum:
-    FIRST_ADVANCE = 8
-    SECOND_ADVANCE = 16
-    FINISH = 24
-    FIRST_VALUE = 32
-    SECOND_BASE = 48
+cdef inline Step field(Py_ssize_t value, int place) noexcept nogil:
+    return <Step><uint16_t>value << place
 
 
-cdef inline Word field(Py_ssize_t value, int place) noexcept nogil:
-    return <Word><uint16_t>value << place
+cdef inline Step advance(Py_ssize_t count) noexcept nogil:
+    return field(count, ADVANCE) + field(count, FIRST_ADVANCE)
 
 
-cdef inline void fill(Word* table, Py_ssize_t count, Word step) noexcept nogil:
+cdef inline void fill(Step* table, Py_ssize_t count, Step step) noexcept nogil:
     cdef Py_ssize_t index
     for index in range(count):
         table[index] = step
 
 
-cdef inline void list_singles(Word* table, const Code* code, bint is_dc) noexcept nogil:
-    """Steps of one symbol. The second value overwrites the first, which is free to hold the index bits used."""
+cdef inline void list_singles(Step* table, const Code* code, bint is_dc) noexcept nogil:
+    """Steps of one symbol. Its value overwrites FIRST_VALUE, which is free to hold the index bits needed."""
     cdef Py_ssize_t length, word, first, symbol, size, span, base
-    cdef Word step
-    memset(table, 0, TABLE_SIZE * sizeof(Word))
+    cdef Step step
+    memset(table, 0, TABLE_SIZE * sizeof(Step))
     for length in range(1, INDEX_BITS + 1):
         span = 1 << (INDEX_BITS - length)
         first = code.limit[length - 1] >> (16 - length)
@@ -53,32 +42,32 @@ cdef inline void list_singles(Word* table, const Code* code, bint is_dc) noexcep
             base = (DC_TAG if is_dc else 0) - (word << size)
             step = length + size + field(length + (size > 0), FIRST_VALUE)
             if size == 0:
-                step += field(1, FIRST_ADVANCE) + field(0 if is_dc else 63, FINISH)
-                fill(table + word * span, span, step + field(base, SECOND_BASE))
+                step += advance(1) + field(0 if is_dc else 63, FINISH)
+                fill(table + word * span, span, step + field(base, LAST_BASE))
             elif span > 1:
-                step += field(1 + (symbol >> 4), FIRST_ADVANCE)
-                fill(table + word * span, span // 2, step + field(base + 1 - (1 << size), SECOND_BASE))
-                fill(table + word * span + span // 2, span // 2, step + field(base, SECOND_BASE))
+                step += advance(1 + (symbol >> 4))
+                fill(table + word * span, span // 2, step + field(base + 1 - (1 << size), LAST_BASE))
+                fill(table + word * span + span // 2, span // 2, step + field(base, LAST_BASE))
 
 
-cdef inline void list_seconds(Word* seconds, const Word* singles) noexcept nogil:
+cdef inline void list_seconds(Step* seconds, const Step* singles) noexcept nogil:
     """At `(1 << room) + index`: the second half of a step with `room` index bits left, or 0 if none fits."""
     cdef Py_ssize_t room, index, taken
-    cdef Word single, second
+    cdef Step single, second
     for room in range(INDEX_BITS):
         taken = INDEX_BITS - room
         for index in range(1 << room):
             single = singles[index << taken]
-            second = (single & ~(field(255, FIRST_ADVANCE) | field(-1, FIRST_VALUE))) | (single & 0xFF00) << 8
-            seconds[(1 << room) + index] = second & -<Word>(
+            second = single & ~(field(255, FIRST_ADVANCE) | field(-1, FIRST_VALUE))
+            seconds[(1 << room) + index] = second & -<Step>(
                 (<uint16_t>(single >> FIRST_VALUE) <= room) & (<uint8_t>single <= STEP_BITS - taken)
             )
 
 
-cdef inline void add_seconds(Word* table, const Word* singles, const Word* seconds) noexcept nogil:
+cdef inline void add_seconds(Step* table, const Step* singles, const Step* seconds) noexcept nogil:
     """Copy `singles` to `table`, which may be the same, with a second symbol wherever one fits."""
     cdef Py_ssize_t start = 0, index, bits, span
-    cdef Word single, first, second, taken
+    cdef Step single, first, second, taken
     while start < TABLE_SIZE:
         single = singles[start]
         bits = <uint8_t>single
@@ -92,18 +81,18 @@ cdef inline void add_seconds(Word* table, const Word* singles, const Word* secon
             fill(table + start, span, single)
         else:
             taken = start >> (INDEX_BITS - bits)
-            first = <uint16_t>single + field((single >> SECOND_BASE) + taken, FIRST_VALUE)
+            first = <uint32_t>single + field((single >> LAST_BASE) + taken, FIRST_VALUE)
             for index in range(span):
                 second = seconds[span + index]
-                second = first + second - (taken << SECOND_BASE << (second & 63)) if second else single
+                second = first + second - (taken << LAST_BASE << (second & 63)) if second else single
                 table[start + index] = second
         start += span
 
 
-cdef inline void build(Word* tables, const Code* dc, const Code* ac) noexcept nogil:
-    cdef Word seconds[TABLE_SIZE]
-    cdef Word* singles = tables + SINGLE_TABLE * TABLE_SIZE
-    cdef Word* openers = tables + DC_TABLE * TABLE_SIZE
+cdef inline void build(Step* tables, const Code* dc, const Code* ac) noexcept nogil:
+    cdef Step seconds[TABLE_SIZE]
+    cdef Step* singles = tables + SINGLE_TABLE * TABLE_SIZE
+    cdef Step* openers = tables + DC_TABLE * TABLE_SIZE
     list_singles(singles, ac, False)
     list_singles(openers, dc, True)
     list_seconds(seconds, singles)
@@ -111,17 +100,17 @@ cdef inline void build(Word* tables, const Code* dc, const Code* ac) noexcept no
     add_seconds(openers, openers, seconds)
 
 
-cdef baseline_void build_baseline(Word* tables, const Code* dc, const Code* ac) noexcept nogil:
+cdef baseline_void build_baseline(Step* tables, const Code* dc, const Code* ac) noexcept nogil:
     build(tables, dc, ac)
 
 
-cdef avx2_void build_avx2(Word* tables, const Code* dc, const Code* ac) noexcept nogil:
+cdef avx2_void build_avx2(Step* tables, const Code* dc, const Code* ac) noexcept nogil:
     build(tables, dc, ac)
 
 
 cdef void build_steps(Step* tables, const Code* dc, const Code* ac) noexcept nogil:
-    """Fill TABLE_KINDS tables, which are aligned to 8 bytes."""
+    """Fill TABLE_KINDS tables."""
     if use_avx2():
-        build_avx2(<Word*>tables, dc, ac)
+        build_avx2(tables, dc, ac)
     else:
-        build_baseline(<Word*>tables, dc, ac)
+        build_baseline(tables, dc, ac)
