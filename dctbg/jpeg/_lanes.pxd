@@ -38,7 +38,6 @@ cdef struct Lanes:
     uint16_t table_at[BUFFER]  # by coefficients filled: where in `steps` the next table begins
     uint16_t natural[BUFFER]   # by coefficient: its place in natural order
     Lane lane[LANES]
-    Cursor running[LANES]
     Code dc[MAX_COMPONENTS]
     Code ac[MAX_COMPONENTS]
     const Coded* coded

@@ -100,10 +100,10 @@ cdef baseline_void slow_step(Lanes* lanes, Py_ssize_t number) noexcept nogil:
     A lane that has guessed its start meets nonsense and must go on, so damage does not stop a lane.
     Instead it skips the next block's DC, whose missing tag tells whoever uses that block.
     """
-    cdef Cursor* at = &lanes.running[number]
+    cdef Cursor* at = &lanes.lane[number].at
     cdef Py_ssize_t table = lanes.table_at[at.filled] >> INDEX_BITS
     if table == RESTART_TABLE:
-        if not restart(lanes.coded, &lanes.lane[number], at):
+        if not restart(lanes.coded, &lanes.lane[number]):
             at.filled += 1
             return
         table = DC_TABLE
@@ -129,10 +129,10 @@ cdef baseline_void slow_step(Lanes* lanes, Py_ssize_t number) noexcept nogil:
         at.filled = min(at.filled + 16, block_end) if symbol == SIXTEEN_ZEROS else block_end
 
 
-cdef inline bint restart(const Coded* coded, Lane* lane, Cursor* at) noexcept nogil:
+cdef inline bint restart(const Coded* coded, Lane* lane) noexcept nogil:
     """Jump to the next piece. Returns whether the lane had kept within its own."""
-    cdef bint kept_within = at.position <= coded.starts[lane.next_piece]
-    at.position = coded.starts[lane.next_piece]
+    cdef bint kept_within = lane.at.position <= coded.starts[lane.next_piece]
+    lane.at.position = coded.starts[lane.next_piece]
     lane.next_piece = min(lane.next_piece + 1, coded.count)
     return kept_within
 
@@ -146,7 +146,7 @@ cdef inline void put(Lanes* lanes, Py_ssize_t number, Py_ssize_t index, int valu
 
 # A running lane's share of the registers.
 cdef struct Registers:
-    # The next bits, then a 1, then zeros: as many as it has moved on from the byte at `running.position`.
+    # The next bits, then a 1, then zeros: as many as it has moved on from the byte at the lane's position.
     size_t window
     Py_ssize_t last  # filled - 1, so that OR-ing 63 finishes a block
     Step next        # looked up a turn ahead, so that its stores know their addresses and hold up no load
@@ -156,13 +156,13 @@ cdef enum:
 
 
 cdef inline void load_window(Lanes* lanes, Py_ssize_t number, Registers* lane) noexcept nogil:
-    cdef Py_ssize_t position = lanes.running[number].position
+    cdef Py_ssize_t position = lanes.lane[number].at.position
     lane.window = (<size_t>(load(lanes.data + (position >> 3)) >> (64 - WINDOW_BITS)) | 1) << (position & 7)
 
 
 cdef inline void settle(Lanes* lanes, Py_ssize_t number, const Registers* lane) noexcept nogil:
     """Bring the position up to date. The window must be loaded anew."""
-    lanes.running[number].position = (lanes.running[number].position & ~7) + trailing_zeros(lane.window)
+    lanes.lane[number].at.position = (lanes.lane[number].at.position & ~7) + trailing_zeros(lane.window)
 
 
 cdef inline void look_up(const Lanes* lanes, Registers* lane) noexcept nogil:
@@ -171,7 +171,7 @@ cdef inline void look_up(const Lanes* lanes, Registers* lane) noexcept nogil:
 
 cdef inline Registers resume(Lanes* lanes, Py_ssize_t number) noexcept nogil:
     cdef Registers lane
-    lane.last = lanes.running[number].filled - 1
+    lane.last = lanes.lane[number].at.filled - 1
     load_window(lanes, number, &lane)
     look_up(lanes, &lane)
     return lane
@@ -179,7 +179,7 @@ cdef inline Registers resume(Lanes* lanes, Py_ssize_t number) noexcept nogil:
 
 cdef inline void suspend(Lanes* lanes, Py_ssize_t number, const Registers* lane) noexcept nogil:
     settle(lanes, number, lane)
-    lanes.running[number].filled = lane.last + 1
+    lanes.lane[number].at.filled = lane.last + 1
 
 
 cdef inline void step(Lanes* lanes, Py_ssize_t number, Registers* lane, bint natural, bint reload) noexcept nogil:
@@ -244,24 +244,25 @@ cdef void burst(Lanes* lanes) noexcept nogil:
     most BURST_BITS / 8 + 8 < PADDING bytes past the data, and writes below PARKING.
     A parked lane decodes the padding into the end of its buffer.
     """
-    cdef Cursor parking = Cursor(lanes.coded.starts[lanes.coded.count], PARKING + 1)
+    cdef Cursor kept[LANES]
     cdef Py_ssize_t number
     for number in range(LANES):
-        lanes.running[number] = parking if lanes.lane[number].parked else lanes.lane[number].at
+        if lanes.lane[number].parked:
+            kept[number] = lanes.lane[number].at
+            lanes.lane[number].at = Cursor(lanes.coded.starts[lanes.coded.count], PARKING + 1)
     if use_avx2():
         burst_avx2(lanes)
     else:
         burst_baseline(lanes)
     for number in range(LANES):
-        if not lanes.lane[number].parked:
-            lanes.lane[number].at = lanes.running[number]
+        if lanes.lane[number].parked:
+            lanes.lane[number].at = kept[number]
 
 
 cdef void walk(Lanes* lanes, Py_ssize_t number, Cursor until) noexcept nogil:
     """Step one lane until it reaches either bound: at most one bit past the data, and at most CAPACITY."""
     cdef bint natural = lanes.in_natural_order
-    cdef Cursor* at = &lanes.running[number]
-    at[0] = lanes.lane[number].at
+    cdef Cursor* at = &lanes.lane[number].at
     cdef Registers lane = resume(lanes, number)
     while at.position + ROUND_STEPS * 28 < until.position and lane.last + ROUND_STEPS * 65 < until.filled:
         step(lanes, number, &lane, natural, False)
@@ -269,4 +270,4 @@ cdef void walk(Lanes* lanes, Py_ssize_t number, Cursor until) noexcept nogil:
         step(lanes, number, &lane, natural, True)
     while at.position < until.position and lane.last + 1 < until.filled:
         step(lanes, number, &lane, natural, True)
-    lanes.lane[number].at = Cursor(at.position, lane.last + 1)
+    at.filled = lane.last + 1

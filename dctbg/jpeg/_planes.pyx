@@ -24,31 +24,37 @@ cdef inline void copy_block(int16_t* target, const int16_t* source) noexcept nog
         (<Quarter*>target)[k] = (<const Quarter*>source)[k]
 
 
+cdef inline void clear_block(int16_t* block) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(4):
+        (<Quarter*>block)[k] ^= (<Quarter*>block)[k]
+
+
 cdef inline void store_row(
-    const Planes* planes, const int16_t* blocks, Py_ssize_t mcu_row, Py_ssize_t mcu_col, Py_ssize_t count
+    const Planes* planes, int16_t* blocks, Py_ssize_t mcu_row, Py_ssize_t mcu_col, Py_ssize_t count
 ) noexcept nogil:
-    """Store `count` MCUs that lie side by side; padding blocks are dropped."""
+    """Store `count` MCUs that lie side by side. Padding blocks and unwanted planes are only cleared."""
     cdef const Scan* scan = planes.scan
     cdef Plane plane
-    cdef Py_ssize_t member, h, v, y, x, row, col, stop, stride = 64 * scan.mcu_blocks
-    cdef const int16_t* source
+    cdef Py_ssize_t member, h, v, x, row, col, cols, stride = 64 * scan.mcu_blocks
+    cdef int16_t* source
     for member in range(scan.count):
         plane = planes.plane[scan.component[member]]
         h, v = scan.h[member], scan.v[member]
-        stop = min((mcu_col + count) * h, plane.cols)
-        for y in range(v):
-            row = mcu_row * v + y
-            if plane.blocks and row < plane.rows:
-                source, x = blocks, 0
-                for col in range(mcu_col * h, stop):
-                    copy_block(plane.blocks + 64 * (row * plane.cols + col), source + 64 * x)
-                    x += 1
-                    if x == h:
-                        source, x = source + stride, 0
+        for row in range(mcu_row * v, (mcu_row + 1) * v):
+            cols = plane.cols if plane.blocks and row < plane.rows else 0
+            source, x = blocks, 0
+            for col in range(mcu_col * h, (mcu_col + count) * h):
+                if col < cols:
+                    copy_block(plane.blocks + 64 * (row * cols + col), source + 64 * x)
+                clear_block(source + 64 * x)
+                x += 1
+                if x == h:
+                    source, x = source + stride, 0
             blocks += 64 * h
 
 
-cdef inline void store(const Planes* planes, const int16_t* blocks, Py_ssize_t mcu, Py_ssize_t count) noexcept nogil:
+cdef inline void store(const Planes* planes, int16_t* blocks, Py_ssize_t mcu, Py_ssize_t count) noexcept nogil:
     cdef Py_ssize_t across, cols = planes.scan.mcu_cols, row = mcu // cols, col = mcu % cols
     while count:
         across = min(count, cols - col)
@@ -59,21 +65,24 @@ cdef inline void store(const Planes* planes, const int16_t* blocks, Py_ssize_t m
 
 
 cdef baseline_void store_baseline(
-    const Planes* planes, const int16_t* blocks, Py_ssize_t mcu, Py_ssize_t count
+    const Planes* planes, int16_t* blocks, Py_ssize_t mcu, Py_ssize_t count
 ) noexcept nogil:
     store(planes, blocks, mcu, count)
 
 
-cdef avx2_void store_avx2(const Planes* planes, const int16_t* blocks, Py_ssize_t mcu, Py_ssize_t count) noexcept nogil:
+cdef avx2_void store_avx2(const Planes* planes, int16_t* blocks, Py_ssize_t mcu, Py_ssize_t count) noexcept nogil:
     store(planes, blocks, mcu, count)
 
 
 cdef void store_mcus(void* planes, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count) noexcept nogil:
-    """The sink that fills planes, from lanes that work in natural order."""
+    """The sink that fills planes, from lanes that work in natural order.
+
+    It also clears the lanes' blocks, which costs next to nothing while it waits for the planes' memory.
+    """
     if use_avx2():
-        store_avx2(<Planes*>planes, blocks, first_mcu, mcu_count)
+        store_avx2(<Planes*>planes, <int16_t*>blocks, first_mcu, mcu_count)
     else:
-        store_baseline(<Planes*>planes, blocks, first_mcu, mcu_count)
+        store_baseline(<Planes*>planes, <int16_t*>blocks, first_mcu, mcu_count)
 
 
 cdef void gather_mcu(const Planes* planes, Py_ssize_t mcu, int16_t* blocks) noexcept nogil:

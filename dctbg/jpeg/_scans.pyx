@@ -99,7 +99,7 @@ cdef class ScanReader:
 
     cdef int stream(self, Sink sink, void* context) except -1:
         """Send a sequential scan's MCUs to a sink."""
-        cdef Output output = Output(sink, context, 0)
+        cdef Output output = Output(sink, context, 0, sink == store_mcus)
         cdef Outcome outcome
         with nogil:
             outcome = decode_scan(self.lanes, &self.picture.scan, &output)
@@ -137,7 +137,7 @@ cdef class ScanReader:
     ) noexcept nogil:
         cdef const Scan* scan = &self.picture.scan
         cdef Py_ssize_t start = interval * scan.interval, stop = min(start + scan.interval, scan.mcu_count)
-        cdef Output output = Output(store_mcus, planes, start)
+        cdef Output output = Output(store_mcus, planes, start, True)
         cdef Outcome outcome
         if not self.picture.progressive:
             outcome = decode_piece(self.lanes, piece, stop - start, &output)

@@ -14,6 +14,7 @@ cdef struct Output:
     Sink sink
     void* context
     Py_ssize_t next_mcu
+    bint sink_clears  # it sets the blocks that it is given to zero
 
 cdef Py_ssize_t restart_period(const Scan* scan) noexcept nogil
 cdef Outcome decode_scan(Lanes* lanes, const Scan* scan, Output* output) noexcept nogil

@@ -18,7 +18,7 @@ from dctbg.jpeg._unstuff cimport CLEAN, CUT_SHORT, DAMAGED, Coded
 
 cdef enum:
     STRIP = 96 * 64             # coefficients handed on at a time: they stay in the first-level cache
-    GUESSED_SHARE = 400 * 64    # coefficients that a lane should get in one race
+    GUESSED_SHARE = 480 * 64    # coefficients that a lane should get in one race
     RESTART_SHARE = 192 * 64    # fewer, as no work is lost in joining
     LARGEST_SHARE = 8 * 8192    # in bits
     SMALLEST_SHARE = 8 * 96
@@ -126,7 +126,8 @@ cdef void hand_on(Job* job, Py_ssize_t number, Py_ssize_t limit) noexcept nogil:
             job.outcome = DAMAGED
             return
         job.output.sink(job.output.context, blocks + lane.first, job.output.next_mcu, count)
-        memset(blocks + lane.first, 0, count * mcu_size * sizeof(int16_t))
+        if not job.output.sink_clears:
+            memset(blocks + lane.first, 0, count * mcu_size * sizeof(int16_t))
         lane.first = stop
         job.output.next_mcu += count
         job.mcus_left -= count

@@ -4,7 +4,7 @@ from dctbg._huffman cimport Code
 
 
 cdef enum:
-    INDEX_BITS = 11
+    INDEX_BITS = 10
     TABLE_SIZE = 1 << INDEX_BITS
     STEP_BITS = 18   # the most that a step takes from the window
     PAIR_REACH = 8   # the most that the first symbol of an AC pair advances
