@@ -9,7 +9,7 @@ from dctbg.jpeg._unstuff cimport Coded
 cdef enum:
     LANES = 4
     ROUND_STEPS = 3    # steps on one load of the window: ROUND_STEPS * STEP_BITS <= 56
-    BURST_ROUNDS = 12  # rounds between looks at where the lanes have got to
+    BURST_ROUNDS = 16  # rounds between looks at where the lanes have got to
     # A step takes at most 16 + 12 bits and advances at most 65 coefficients.
     BURST_BITS = BURST_ROUNDS * ROUND_STEPS * 28
     BURST_BLOCKS = BURST_ROUNDS * ROUND_STEPS + 2
