@@ -48,7 +48,7 @@ cdef struct Lanes:
     Py_ssize_t period          # after how many coefficients the same tables come round again
     Py_ssize_t restart_period  # in coefficients, if lanes pass restarts by themselves; else 0
     Py_ssize_t members         # components in the scan
-    Py_ssize_t member_size[MAX_COMPONENTS]  # their coefficients in an MCU
+    Py_ssize_t blocks_of[MAX_COMPONENTS]  # their blocks in an MCU
     uint8_t codes_of[MAX_MCU_BLOCKS]   # by block of an MCU: which codes it uses
     void* allocation
 

@@ -51,8 +51,8 @@ cdef int prepare(Lanes* lanes, const Scan* scan, Py_ssize_t restart_period) exce
             define_codes(lanes, codes, scan.dc[member], scan.ac[member])
         if codes:
             period = 64 * scan.mcu_blocks
-        lanes.member_size[member] = 64 * scan.h[member] * scan.v[member]
-        for _ in range(scan.h[member] * scan.v[member]):
+        lanes.blocks_of[member] = scan.h[member] * scan.v[member]
+        for _ in range(lanes.blocks_of[member]):
             codes_of[block] = codes
             block += 1
     lanes.data, lanes.members, lanes.mcu_size = lanes.coded.data, scan.count, 64 * block

@@ -4,34 +4,17 @@
 from libc.stdint cimport INT16_MAX, uint8_t
 
 from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg.jpeg._blocks cimport clear_block, copy_block
 
 from dctbg.jpeg.zigzag import ZIGZAG
 
-
-cdef extern from *:
-    """
-    typedef short dctbg_quarter __attribute__((vector_size(32), aligned(2), may_alias));
-    """
-    ctypedef int Quarter "dctbg_quarter"  # of a block; memcpy would use registers half as wide
 
 cdef uint8_t zigzag[64]
 zigzag[:] = ZIGZAG.tolist()
 
 
-cdef inline void copy_block(int16_t* target, const int16_t* source) noexcept nogil:
-    cdef Py_ssize_t k
-    for k in range(4):
-        (<Quarter*>target)[k] = (<const Quarter*>source)[k]
-
-
-cdef inline void clear_block(int16_t* block) noexcept nogil:
-    cdef Py_ssize_t k
-    for k in range(4):
-        (<Quarter*>block)[k] ^= (<Quarter*>block)[k]
-
-
 cdef inline void store_row(
-    const Planes* planes, int16_t* blocks, Py_ssize_t mcu_row, Py_ssize_t mcu_col, Py_ssize_t count
+    const Planes* planes, int16_t* blocks, Py_ssize_t mcu_row, Py_ssize_t mcu_col, Py_ssize_t count, bint wide
 ) noexcept nogil:
     """Store `count` MCUs that lie side by side. Padding blocks and unwanted planes are only cleared."""
     cdef const Scan* scan = planes.scan
@@ -46,19 +29,21 @@ cdef inline void store_row(
             source, x = blocks, 0
             for col in range(mcu_col * h, (mcu_col + count) * h):
                 if col < cols:
-                    copy_block(plane.blocks + 64 * (row * cols + col), source + 64 * x)
-                clear_block(source + 64 * x)
+                    copy_block(plane.blocks + 64 * (row * cols + col), source + 64 * x, wide)
+                clear_block(source + 64 * x, wide)
                 x += 1
                 if x == h:
                     source, x = source + stride, 0
             blocks += 64 * h
 
 
-cdef inline void store(const Planes* planes, int16_t* blocks, Py_ssize_t mcu, Py_ssize_t count) noexcept nogil:
+cdef inline void store(
+    const Planes* planes, int16_t* blocks, Py_ssize_t mcu, Py_ssize_t count, bint wide
+) noexcept nogil:
     cdef Py_ssize_t across, cols = planes.scan.mcu_cols, row = mcu // cols, col = mcu % cols
     while count:
         across = min(count, cols - col)
-        store_row(planes, blocks, row, col, across)
+        store_row(planes, blocks, row, col, across, wide)
         blocks += 64 * planes.scan.mcu_blocks * across
         count -= across
         row, col = row + 1, 0
@@ -67,11 +52,11 @@ cdef inline void store(const Planes* planes, int16_t* blocks, Py_ssize_t mcu, Py
 cdef baseline_void store_baseline(
     const Planes* planes, int16_t* blocks, Py_ssize_t mcu, Py_ssize_t count
 ) noexcept nogil:
-    store(planes, blocks, mcu, count)
+    store(planes, blocks, mcu, count, False)
 
 
 cdef avx2_void store_avx2(const Planes* planes, int16_t* blocks, Py_ssize_t mcu, Py_ssize_t count) noexcept nogil:
-    store(planes, blocks, mcu, count)
+    store(planes, blocks, mcu, count, True)
 
 
 cdef void store_mcus(void* planes, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count) noexcept nogil:

@@ -9,7 +9,9 @@ lane before it arrives in the same state, so the result is exact.
 from libc.stdint cimport int64_t, uint8_t, uint16_t
 from libc.string cimport memcpy, memset
 
+from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
 from dctbg._huffman cimport LARGEST_SIZE
+from dctbg.jpeg._blocks cimport clear_block
 from dctbg.jpeg._lanes cimport BURST_BITS, CAPACITY, LANES, Cursor, Lane, burst, walk
 from dctbg.jpeg._markers cimport MAX_COMPONENTS, MAX_MCU_BLOCKS, divide_up
 from dctbg.jpeg._steps cimport DC_TAG
@@ -81,35 +83,64 @@ cdef inline unsigned int biased(int16_t tagged) noexcept nogil:
     return tagged - DC_TAG + (1 << LARGEST_SIZE)
 
 
-cdef bint add_predictions(Job* job, int16_t* blocks, Py_ssize_t mcu_count) noexcept nogil:
-    """Turn DC differences into values. Returns whether every block had one."""
-    cdef Py_ssize_t member, left, until_restart = 0, mcu_size = job.lanes.mcu_size
+cdef inline bint integrate(
+    Job* job, int16_t* dc, Py_ssize_t mcu_count, Py_ssize_t members, const Py_ssize_t* blocks_of
+) noexcept nogil:
+    cdef Py_ssize_t member, until_restart = job.until_restart
     cdef unsigned int errors = 0
-    cdef int prediction
-    cdef int16_t* dc
-    cdef int16_t* stop
-    cdef Py_ssize_t span
-    for member in range(job.lanes.members):
-        prediction, until_restart = job.predictions[member], job.until_restart
-        span = job.lanes.member_size[member]
-        dc = blocks
-        for left in range(mcu_count):
-            stop = dc + span
-            while True:
+    cdef int predictions[MAX_COMPONENTS]
+    for member in range(members):
+        predictions[member] = job.predictions[member]
+    for _ in range(mcu_count):
+        until_restart -= 1
+        for member in range(members):
+            for _block in range(blocks_of[member]):
                 errors |= biased(dc[0])
-                prediction += dc[0] - DC_TAG
-                dc[0] = <int16_t>prediction
+                predictions[member] += dc[0] - DC_TAG
+                dc[0] = <int16_t>predictions[member]
                 dc += 64
-                if dc == stop:
-                    break
-            dc += mcu_size - span
-            until_restart -= 1
-            if until_restart == 0:
-                prediction, until_restart = 0, job.interval
-        job.predictions[member] = prediction
-        blocks += span
+        if until_restart == 0:
+            until_restart = job.interval
+            for member in range(members):
+                predictions[member] = 0
+    for member in range(members):
+        job.predictions[member] = predictions[member]
     job.until_restart = until_restart
     return errors < 2 << LARGEST_SIZE
+
+
+cdef bint add_predictions(Job* job, int16_t* blocks, Py_ssize_t mcu_count) noexcept nogil:
+    """Turn DC differences into values. Returns whether every block had one."""
+    cdef const Lanes* lanes = job.lanes
+    # With constants for the common samplings, the compiler unrolls an MCU.
+    if lanes.members == 1:
+        return integrate(job, blocks, mcu_count, 1, [1])
+    if lanes.members == 3 and lanes.blocks_of[1] == lanes.blocks_of[2] == 1:
+        if lanes.blocks_of[0] == 2:
+            return integrate(job, blocks, mcu_count, 3, [2, 1, 1])
+        if lanes.blocks_of[0] == 4:
+            return integrate(job, blocks, mcu_count, 3, [4, 1, 1])
+    return integrate(job, blocks, mcu_count, lanes.members, &lanes.blocks_of[0])
+
+
+cdef baseline_void clear_baseline(int16_t* blocks, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t index
+    for index in range(count >> 6):
+        clear_block(blocks + 64 * index, False)
+
+
+cdef avx2_void clear_avx2(int16_t* blocks, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t index
+    for index in range(count >> 6):
+        clear_block(blocks + 64 * index, True)
+
+
+cdef inline void clear(int16_t* blocks, Py_ssize_t count) noexcept nogil:
+    """Set the blocks that hold `count` coefficients to zero."""
+    if use_avx2():
+        clear_avx2(blocks, count)
+    else:
+        clear_baseline(blocks, count)
 
 
 cdef void hand_on(Job* job, Py_ssize_t number, Py_ssize_t limit) noexcept nogil:
@@ -127,7 +158,7 @@ cdef void hand_on(Job* job, Py_ssize_t number, Py_ssize_t limit) noexcept nogil:
             return
         job.output.sink(job.output.context, blocks + lane.first, job.output.next_mcu, count)
         if not job.output.sink_clears:
-            memset(blocks + lane.first, 0, count * mcu_size * sizeof(int16_t))
+            clear(blocks + lane.first, count * mcu_size)
         lane.first = stop
         job.output.next_mcu += count
         job.mcus_left -= count
@@ -140,7 +171,7 @@ cdef inline Py_ssize_t whole_blocks(Py_ssize_t coefficients) noexcept nogil:
 
 cdef void wipe(Lanes* lanes, Py_ssize_t number) noexcept nogil:
     cdef Lane* lane = &lanes.lane[number]
-    memset(&lanes.blocks[number][lane.first], 0, (whole_blocks(lane.at.filled) - lane.first) * sizeof(int16_t))
+    clear(&lanes.blocks[number][lane.first], whole_blocks(lane.at.filled) - lane.first)
     lane.first = lane.at.filled = 0
 
 
@@ -302,8 +333,7 @@ cdef void take_over(Lanes* lanes, Py_ssize_t leader, Py_ssize_t follower, Py_ssi
     cdef Py_ssize_t index, place, begun = old.at.filled - old.first  # begun < mcu_size <= filled
     cdef const int16_t* source = &lanes.blocks[leader][old.first]
     cdef int16_t* target = &lanes.blocks[follower][filled - begun]
-    if filled - begun > new.first:
-        memset(&lanes.blocks[follower][new.first], 0, (filled - begun - new.first) * sizeof(int16_t))
+    clear(&lanes.blocks[follower][new.first], filled - begun - new.first)
     new.first = filled - begun
     memcpy(target, source, (begun & ~63) * sizeof(int16_t))
     for index in range(begun & ~63, begun):

@@ -3,8 +3,19 @@ from libc.stdint cimport uint64_t
 from dctbg._huffman cimport Code
 
 
+cdef extern from *:
+    """
+    /* Small ARM cores stall on every miss, so there the four busy tables fit a 32 kB cache. */
+    #if defined(__x86_64__)
+    #define DCTBG_INDEX_BITS 11
+    #else
+    #define DCTBG_INDEX_BITS 10
+    #endif
+    """
+    enum:
+        INDEX_BITS "DCTBG_INDEX_BITS"
+
 cdef enum:
-    INDEX_BITS = 10
     TABLE_SIZE = 1 << INDEX_BITS
     STEP_BITS = 18   # the most that a step takes from the window
     PAIR_REACH = 8   # the most that the first symbol of an AC pair advances

@@ -1,0 +1,33 @@
+# Copying and clearing blocks in vector registers, which are `wide` in an AVX2 kernel.
+# For memcpy and memset, GCC and glibc would pick narrower registers or slow string instructions.
+
+from libc.stdint cimport int16_t
+
+
+cdef extern from *:
+    """
+    typedef short dctbg_narrow __attribute__((vector_size(16), aligned(2), may_alias));
+    typedef short dctbg_wide __attribute__((vector_size(32), aligned(2), may_alias));
+    """
+    ctypedef int Narrow "dctbg_narrow"
+    ctypedef int Wide "dctbg_wide"
+    const Narrow NARROW_ZERO "(dctbg_narrow){0}"
+    const Wide WIDE_ZERO "(dctbg_wide){0}"
+
+
+cdef inline void copy_block(int16_t* target, const int16_t* source, bint wide) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(4 if wide else 8):
+        if wide:
+            (<Wide*>target)[k] = (<const Wide*>source)[k]
+        else:
+            (<Narrow*>target)[k] = (<const Narrow*>source)[k]
+
+
+cdef inline void clear_block(int16_t* block, bint wide) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(4 if wide else 8):
+        if wide:
+            (<Wide*>block)[k] = WIDE_ZERO
+        else:
+            (<Narrow*>block)[k] = NARROW_ZERO
