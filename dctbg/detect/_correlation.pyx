@@ -33,7 +33,7 @@ from dctbg.detect.planes import image_from_mcus
 
 cdef enum:
     UNIT = 127 << 7  # a length of 1 in `direction`
-    CHROMA = 16  # the leading coefficients that are kept of a chroma block; cameras send few others
+    CHROMA = 32  # the leading coefficients that are kept of a chroma block; cameras send few others
     OUTLINE = 8  # the leading coefficients, in which movement shows
 
 # The control sequence max(c0 / t, c_min), in unit lengths a second, with t in seconds.
@@ -76,6 +76,7 @@ cdef class CorrelationModel(Model):
     cdef int32_t* places
     cdef int32_t* energy
     cdef int32_t* product  # with `coarse`
+    cdef int32_t* to_unit  # the factor, times 256, that gives a block of the band the length UNIT
     cdef int16_t* outline
     cdef Py_ssize_t band_start, band_stop
     cdef int16_t* band  # its MCUs, as they came
@@ -106,6 +107,7 @@ cdef class CorrelationModel(Model):
         self.places = self.raster_places()
         self.energy = <int32_t*>self.working(cells, np.int32)
         self.product = <int32_t*>self.working(cells, np.int32)
+        self.to_unit = <int32_t*>self.working(cells, np.int32)
         self.outline = <int16_t*>self.working((cells, OUTLINE), np.int16)
         self.band = <int16_t*>self.working((self.mcu_count, self.layout.mcu_blocks, 64), np.int16)
         return 0
@@ -121,9 +123,10 @@ cdef class CorrelationModel(Model):
         self.floor = (FLOOR_SHARE * max(step, 2)) ** 2
 
         cdef Py_ssize_t bands = max(1, <Py_ssize_t>(min(LEARNING_PERIOD, self.age / 8) / self.dt))
-        self.period = bands * self.dt
+        cdef Py_ssize_t band_size = (self.mcu_count - 1) // bands + 1
+        self.period = ((self.mcu_count - 1) // band_size + 1) * self.dt
         self.band_start = self.next_lesson[0] % self.mcu_count if bands > 1 else 0
-        self.band_stop = min(self.band_start + (self.mcu_count - 1) // bands + 1, self.mcu_count)
+        self.band_stop = min(self.band_start + band_size, self.mcu_count)
 
     cdef void measure(self, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count) noexcept nogil:
         if use_avx2():
@@ -271,16 +274,15 @@ cdef inline void learn(CorrelationModel m) noexcept nogil:
     cdef Py_ssize_t mcu, block, cell, luma = m.mcu_luma, chroma = m.layout.mcu_blocks - luma
     cdef const int16_t* blocks = m.band
     cdef int16_t[64] values
+    # Roots and quotients are slow to arrive. In a loop of their own, those of many blocks overlap.
+    for block in range(m.band_start * luma, m.band_stop * luma):
+        learn_lengths(m, m.places[block], level_step, noise_step)
     for mcu in range(m.band_start, m.band_stop):
         for block in range(mcu * luma, (mcu + 1) * luma):
             cell = m.places[block]
-            learn_noise(m, cell, noise_step)
             dequantize(blocks, m.ac_steps, values)
-            learn_direction(m.direction + 64 * block, values, m.energy[cell], direction_step)
+            learn_direction(m.direction + 64 * block, values, m.to_unit[cell], direction_step)
             m.coarse_energy[cell] = coarsen(m.direction + 64 * block, m.coarse + 64 * block)
-            m.length[cell] = quantile_step[float](
-                m.length[cell], sqrtf(m.energy[cell]), level_step, level_step
-            )
             m.brightness[cell] = quantile_step[int16_t](
                 m.brightness[cell], blocks[0] * m.steps[0][0], level_step, level_step
             )
@@ -292,23 +294,24 @@ cdef inline void learn(CorrelationModel m) noexcept nogil:
             blocks += 64
 
 
-cdef inline void learn_noise(CorrelationModel m, Py_ssize_t cell, float share) noexcept nogil:
-    """Eq. 4 leaves a residual of squared length 2|p|²(1 - c), spread over 63 dimensions."""
-    cdef float energy = m.energy[cell], variance = m.variance[cell]
-    cdef float along = m.product[cell] / sqrtf(m.coarse_energy[cell] + 1)
-    cdef float sample = max((energy - sqrtf(energy) * along) * <float>(2.0 / 63), m.floor)
-    cdef float up = variance * share, down = variance * (share / (1 + share))
+cdef inline void learn_lengths(CorrelationModel m, Py_ssize_t cell, float step, float share) noexcept nogil:
+    """Of the block, and of its noise: eq. 4 leaves a residual of energy 2|p|²(1 - c), in 63 dimensions."""
+    cdef float length = sqrtf(max(m.energy[cell], 1)), variance = m.variance[cell]
+    cdef float along = m.product[cell] / sqrtf(m.coarse_energy[cell] + <float>1)
+    cdef float sample = max(length * (length - along) * <float>(2.0 / 63), m.floor)
+    cdef float up = variance * share, down = variance * (share / (<float>1 + share))
     m.variance[cell] = quantile_step(variance, sample, up, down)
+    m.length[cell] = quantile_step(m.length[cell], length, step, step)
+    m.to_unit[cell] = <int32_t>((UNIT << 8) / length)
 
 
 cdef inline void learn_direction(
-    int16_t* median, const int16_t* ac, int32_t energy, int16_t step
+    int16_t* median, const int16_t* ac, int32_t to_unit, int16_t step
 ) noexcept nogil:
     cdef int16_t[64] unit
-    cdef int32_t scale = <int32_t>((UNIT << 8) / sqrtf(max(energy, 1)))
     cdef Py_ssize_t i
     for i in range(64):
-        unit[i] = (ac[i] * scale) >> 8
+        unit[i] = (ac[i] * to_unit) >> 8
     step_all(median, unit, 64, step)
 
 

@@ -52,9 +52,8 @@ cdef inline int32_t integer_dot(const int16_t* a, const int16_t* b) noexcept nog
 
 
 cdef inline void remove_mean(const stored* block, stored* out) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(64):
-        out[i] = block[i] if <int16_t>i else 0  # one pass: a later store to DC would stall the next load
+    memcpy(out, block, 64 * sizeof(stored))
+    out[0] = 0
 
 
 cdef inline void dequantize(const int16_t* block, const int16_t* steps, int16_t* out) noexcept nogil:
