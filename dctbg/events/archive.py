@@ -4,7 +4,7 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -86,6 +86,8 @@ def _outcome(job: Job, future: Future[Findings]) -> Findings:
         return future.result()
     except BrokenExecutor:
         raise
+    except CancelledError:
+        return Findings(job.source, error=f"{job.source}: not scanned, because the cluster dropped the job")
     except Exception as error:  # whatever befell one recording, the others go on
         return Findings(job.source, error=f"{job.source}: {describe(error)}")
 

@@ -35,7 +35,7 @@ def _encode(container: OutputContainer, pictures: Iterable[tuple[float, Image]],
     for time, picture in pictures:
         if stream is None:
             codec = container.default_video_codec
-            stream = cast(av.VideoStream, container.add_stream(codec, rate, {"preset": "veryfast"}))
+            stream = cast(av.VideoStream, container.add_stream(codec, rate, {"preset": "ultrafast"}))
             stream.width, stream.height = (side + side % 2 for side in picture.size)  # for 4:2:0
             stream.bit_rate = round(_BITS_A_PIXEL * stream.width * stream.height * max(fps, 5))
             stream.time_base = stream.codec_context.time_base = tick
