@@ -73,11 +73,11 @@ cdef class Model:
         self.seeded = True
 
     def snapshot(self):
-        """All that `restore` needs, as arrays by name."""
+        """A copy of all that `restore` needs, as arrays by name."""
         width, height, sampling = self.geometry
         clock = [self.frames, self.age, self.seeded, self.time]
         arrays = {"size": np.array([width, height]), "sampling": np.array(sampling), "clock": np.array(clock)}
-        return arrays | {f"model_{name}": array for name, array in self.state.items()}
+        return arrays | {f"model_{name}": array.copy() for name, array in self.state.items()}
 
     def restore(self, arrays, max_pixels):
         """Continue from a snapshot. Its values are copied into arrays made here, so no shape is trusted."""

@@ -1,6 +1,5 @@
 from libc.stdint cimport int32_t, uint8_t
 
-# detection.py unpacks these two structs.
 cdef struct Run:
     int32_t row, start, stop  # in cells; `stop` is one past the last
     int32_t region

@@ -6,9 +6,11 @@ The work is on runs of cells, so an empty frame costs one `memchr`.
 
 cimport cython
 from libc.stdint cimport int32_t, uint8_t
-from libc.string cimport memchr
+from libc.string cimport memchr, memset
 
 import numpy as np
+
+cdef object new_tuple = tuple.__new__  # skips a named tuple's constructor, which is in Python
 
 
 @cython.final
@@ -116,6 +118,34 @@ cdef Py_ssize_t gather_regions(
         region.height = min(cell_size * (run.row + 1), height) - region.y
         region.area += run.stop - run.start
     return count
+
+
+def boxes(bytes packed_regions not None, bint moving_only, box_type):
+    """The regions' boxes, as instances of a named tuple."""
+    cdef const Region* regions = <const Region*><const char*>packed_regions
+    cdef size_t i
+    return [
+        new_tuple(box_type, (regions[i].x, regions[i].y, regions[i].width, regions[i].height))
+        for i in range(len(packed_regions) // sizeof(Region))
+        if regions[i].moving or not moving_only
+    ]
+
+
+def fill(bytes packed_runs not None, bytes packed_regions not None, bint moving_only, rows, cols):
+    """A boolean grid that is true on the regions' cells."""
+    cdef const Run* runs = <const Run*><const char*>packed_runs
+    cdef const Region* regions = <const Region*><const char*>packed_regions
+    cdef size_t i
+    cdef Py_ssize_t height = rows, width = cols, count = len(packed_regions) // sizeof(Region)
+    cdef Run run
+    cdef bytearray cells = bytearray(rows * cols)
+    for i in range(len(packed_runs) // sizeof(Run)):
+        run = runs[i]
+        if not (0 <= run.row < height and 0 <= run.start < run.stop <= width and 0 <= run.region < count):
+            raise ValueError("a run lies outside the grid")
+        if regions[run.region].moving or not moving_only:
+            memset(<char*>cells + run.row * width + run.start, 1, run.stop - run.start)
+    return np.ndarray((rows, cols), bool, cells)
 
 
 def connected_regions(labels, changed):

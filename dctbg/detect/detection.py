@@ -1,19 +1,14 @@
 """What a detector found in one frame."""
 
-from itertools import compress
-from struct import Struct
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dctbg.detect import _regions
+
 EVIDENCE_UNIT = 256
 """Evidence is the log-odds of foreground, in fixed point with this as 1."""
-
-# The structs of _regions.pxd. A region is (x, y, width, height, area, changed, moving).
-_RUN = Struct("4i")
-_REGION_BOX = Struct("4i12x")
-_REGION_MOVING = Struct("24xi")
 
 _Value = TypeVar("_Value", bound=np.generic)
 
@@ -59,24 +54,22 @@ class Detection:
     @property
     def blocks(self) -> NDArray[np.bool_]:
         """Which blocks are foreground: `(rows, cols)`."""
-        return self._fill([True] * (len(self._regions) // _REGION_BOX.size))
+        return self._to_blocks(_regions.fill(self._runs, self._regions, False, *self._grid))
 
     @property
     def boxes(self) -> list[Box]:
         """The box around each connected region of foreground."""
-        return list(map(Box._make, _REGION_BOX.iter_unpack(self._regions)))
+        return _regions.boxes(self._regions, False, Box)
 
     @property
     def moving(self) -> NDArray[np.bool_]:
         """The blocks of the regions in which something moves now: `(rows, cols)`."""
-        return self._fill(self._which_move)
+        return self._to_blocks(_regions.fill(self._runs, self._regions, True, *self._grid))
 
     @property
     def moving_boxes(self) -> list[Box]:
         """The box around each region in which something moves now. A parked car has none."""
-        if not self._regions:
-            return []
-        return list(map(Box._make, compress(_REGION_BOX.iter_unpack(self._regions), self._which_move)))
+        return _regions.boxes(self._regions, True, Box)
 
     @property
     def mask(self) -> NDArray[np.uint8]:
@@ -92,20 +85,6 @@ class Detection:
     def _grid(self) -> tuple[int, int]:
         width, height = self.size
         return -(-height // (8 * self._scale)), -(-width // (8 * self._scale))
-
-    @property
-    def _which_move(self) -> list[bool]:
-        return [moving != 0 for (moving,) in _REGION_MOVING.iter_unpack(self._regions)]
-
-    def _fill(self, chosen: list[bool]) -> NDArray[np.bool_]:
-        """The blocks of the chosen regions."""
-        rows, cols = self._grid
-        cells = bytearray(rows * cols)
-        ones = b"\1" * cols
-        for row, start, stop, region in _RUN.iter_unpack(self._runs):
-            if chosen[region]:
-                cells[row * cols + start : row * cols + stop] = ones[start:stop]
-        return self._to_blocks(np.frombuffer(cells, np.bool_).reshape(rows, cols))
 
     def _to_blocks(self, cells: NDArray[_Value]) -> NDArray[_Value]:
         if self._scale == 1:

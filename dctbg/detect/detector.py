@@ -55,6 +55,7 @@ class Detector:
             raise ValueError(f"sensitivity must be from 0 to 1, not {sensitivity}")
         self._settings = {"cues": cues, "fps": float(fps), "sensitivity": float(sensitivity)}
         self._table = MatchTable.load(table) if isinstance(table, str | os.PathLike) else table
+        self._max_pixels = max_pixels
         self._lock = threading.Lock()
 
         decoder = Decoder(max_pixels=max_pixels, max_bytes=max_bytes)
@@ -96,7 +97,8 @@ class Detector:
         with self._lock:
             if self._model.geometry is not None:
                 arrays |= self._model.snapshot()
-            save_arrays(path, *_FORMAT, arrays | {"awaits_first_frame": self._awaits_first_frame})
+            arrays["awaits_first_frame"] = self._awaits_first_frame
+        save_arrays(path, *_FORMAT, arrays)
 
     @classmethod
     def load(cls, path: FilePath, *, max_pixels: int = MAX_PIXELS, max_bytes: int = MAX_BYTES) -> Self:
@@ -114,6 +116,16 @@ class Detector:
                 detector._model.restore(arrays, max_pixels)
                 detector._awaits_first_frame = bool(arrays["awaits_first_frame"])
         return detector
+
+    def restore(self, path: FilePath) -> None:
+        """Take over what a saved detector with the same cues had learned, but keep these settings."""
+        saved = self.load(path, max_pixels=self._max_pixels)
+        if saved._settings["cues"] != self._settings["cues"]:
+            raise ValueError(f"{path} was saved with cues={saved._settings['cues']!r}")
+        if saved._model.geometry is not None:
+            with self._lock:
+                self._model.restore(saved._model.snapshot(), self._max_pixels)
+                self._awaits_first_frame = saved._awaits_first_frame
 
     def _fit_background_to(self, picture: object) -> None:
         """Give the starting background the first frame's sampling. Another size is most likely a mistake."""

@@ -56,14 +56,18 @@ cdef inline void measure_all(Job job, const stored* a, const stored* b) noexcept
     cdef int16_t[64] narrow_a, narrow_b
     cdef double[64] wide_a, wide_b
     for i in range(job.count):
-        if sums_fit(a, b):
-            for k in range(64):
-                narrow_a[k], narrow_b[k] = <int16_t>a[k], <int16_t>b[k]
-            job.out[i] = measure_pair[int16_t](job.measure, narrow_a, narrow_b)
-        else:
+        if stored is double:
+            job.out[i] = measure_pair(job.measure, a, b)
+        elif not sums_fit(a, b):
             for k in range(64):
                 wide_a[k], wide_b[k] = a[k], b[k]
             job.out[i] = measure_pair[double](job.measure, wide_a, wide_b)
+        elif stored is int16_t:
+            job.out[i] = measure_pair(job.measure, a, b)
+        else:
+            for k in range(64):
+                narrow_a[k], narrow_b[k] = <int16_t>a[k], <int16_t>b[k]
+            job.out[i] = measure_pair[int16_t](job.measure, narrow_a, narrow_b)
         a += job.a_step
         b += job.b_step
 
@@ -81,19 +85,16 @@ cdef inline bint sums_fit(const stored* a, const stored* b) noexcept nogil:
 
 
 cdef inline double measure_pair(int what, const coefficient* a, const coefficient* b) noexcept nogil:
-    cdef coefficient[64] x, y
+    cdef coefficient[64] gap
     cdef Py_ssize_t i
+    if what == ENERGY:
+        return kernels.ac_dot(a, a)
     if what == SSD:
         for i in range(64):
-            x[i] = a[i] - b[i]
-        return kernels.dot(&x[0], &x[0])
-    kernels.remove_mean(a, &x[0])
-    cdef double energy = kernels.dot(&x[0], &x[0])
-    if what == ENERGY:
-        return energy
-    kernels.remove_mean(b, &y[0])
+            gap[i] = a[i] - b[i]
+        return kernels.ac_dot(&gap[0], &gap[0]) + gap[0] * gap[0]
     cdef double square = kernels.signed_square_correlation(
-        kernels.dot(&x[0], &y[0]), energy, kernels.dot(&y[0], &y[0])
+        kernels.ac_dot(a, b), kernels.ac_dot(a, a), kernels.ac_dot(b, b)
     )
     return copysign(1 if fabs(square) > 1 else sqrt(fabs(square)), square)
 

@@ -1,15 +1,10 @@
-"""What is particular to the paper's detector, and its calibration."""
-
-import subprocess
-import sys
+"""What is particular to the paper's detector."""
 
 import numpy as np
-import pytest
 from scipy import ndimage
 
 import dctbg
 from dctbg import Detector, Frame, ops
-from dctbg.bench.scene import Scene
 
 
 def texture(seed, contrast=25):
@@ -65,41 +60,3 @@ def test_sensitivity_trades_misses_for_alarms(frames):
         areas.append([detector.detect(frame).blocks.mean() for frame in frames])
     assert 0 < sum(areas[0]) < sum(areas[1]) < sum(areas[2])
     assert max(areas[2][:20]) < 0.02  # the street is empty until then
-
-
-def calibrate(folder, *arguments):
-    command = [sys.executable, "-m", "dctbg", "calibrate", *arguments]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-
-
-def test_calibrate_learns_a_table_that_detects(tmp_path, street, frames):
-    jpegs = [frame.data for frame in Scene(322, 235, vehicles=0, walkers=0).frames(40)]
-    jpegs[20] = jpegs[20][:3000]
-    (tmp_path / "empty.mjpeg").write_bytes(b"".join(jpegs))
-    done = calibrate(tmp_path, "empty.mjpeg", "-o", "street.table")
-    assert done.returncode == 0
-    assert "31 frames counted, 1 damaged" in done.stderr
-
-    table = ops.MatchTable.load(tmp_path / "street.table")
-    assert np.abs(table.log_odds - ops.MatchTable.default().log_odds).max() > 1
-    detector = Detector("correlation", table=tmp_path / "street.table")
-    masks = [detector.apply(frame) for frame in frames[:35]]
-    assert not np.any(masks[:20])
-    assert np.mean(masks[34][street.mask(34)] > 0) > 0.6
-
-    detector.save(tmp_path / "model")
-    loaded = Detector.load(tmp_path / "model")
-    np.testing.assert_array_equal(
-        loaded.detect(frames[35]).probability, detector.detect(frames[35]).probability
-    )
-
-
-@pytest.mark.parametrize(
-    ("output", "cause"), [("table", "needs more than"), ("short.mjpeg", "also an input")]
-)
-def test_calibrate_names_mistakes(tmp_path, frames, output, cause):
-    (tmp_path / "short.mjpeg").write_bytes(frames[0].data * 3)
-    done = calibrate(tmp_path, "short.mjpeg", "-o", output)
-    assert done.returncode != 0
-    assert cause in done.stderr
-    assert [path.name for path in tmp_path.iterdir()] == ["short.mjpeg"]

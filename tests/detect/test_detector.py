@@ -197,6 +197,13 @@ def test_a_loaded_detector_continues_exactly(cues, street, frames, tmp_path, cou
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
 
 
+def test_restore_takes_the_model_and_keeps_the_settings(cues, frames, tmp_path):
+    after(frames[:1], cues, sensitivity=0.1).save(tmp_path / "model")
+    detector = Detector(cues, sensitivity=0.9)
+    detector.restore(tmp_path / "model")
+    assert outcomes(detector, frames[1:]) == outcomes(Detector(cues, sensitivity=0.9), frames)[1:]
+
+
 @pytest.fixture
 def saved(cues, frames, tmp_path):
     after(frames[:3], cues).save(tmp_path / "model.npz")
