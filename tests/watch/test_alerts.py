@@ -60,7 +60,8 @@ def test_motion_stays_on_through_a_split_and_goodbye_is_offline(tmp_path):
     assert json.loads(said(heard, "dctbg/porch/event")[-1]) == {"event": "end", **EVENT.as_dict()}
 
 
-def test_a_broker_that_comes_late_or_restarts_gets_the_present_state(tmp_path):
+def test_a_broker_that_comes_late_or_restarts_gets_the_present_state(tmp_path, monkeypatch):
+    monkeypatch.setattr("dctbg.events.mqtt.PATIENCE", 0.1)
     broker = Mosquitto(tmp_path)
     with connect(broker) as mqtt:
         for announce, state in ((mqtt.started, "ON"), (mqtt.ended, "OFF")):
