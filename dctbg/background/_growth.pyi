@@ -1,0 +1,9 @@
+import numpy as np
+from numpy.typing import NDArray
+
+class Growth:
+    def __init__(
+        self, costs: NDArray[np.float32], neighbours: NDArray[np.intp], seams: NDArray[np.float32]
+    ) -> None: ...
+    def look_ahead(self, rounds: int) -> None: ...
+    def grow(self) -> NDArray[np.intp]: ...
