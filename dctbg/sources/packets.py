@@ -12,6 +12,9 @@ from dctbg.sources.pictures import encode
 Picture = bytes | av.VideoFrame
 """A JPEG frame, or the pixels of another codec's frame."""
 
+ENOUGH_LONE_PICTURES = 25
+"""After so many packets in a row with no second field, the search for one is spared."""
+
 
 def is_jpeg(stream: av.VideoStream) -> bool:
     return bool(stream.codec_context.name == "mjpeg")
@@ -37,13 +40,19 @@ class JpegMaker:
 
     def __init__(self, max_bytes: int) -> None:
         self._splitter = Splitter(max_bytes)
+        self._lone_pictures = 0
         self._reformatter = VideoReformatter()
 
     def __call__(self, picture: Picture) -> bytes:
         if not isinstance(picture, bytes):
             return self._encode(picture)
-        fields = self._splitter.feed(picture) + self._splitter.finish()
-        return fields[0] if len(fields) > 1 else picture
+        if self._lone_pictures < ENOUGH_LONE_PICTURES:
+            fields = self._splitter.feed(picture) + self._splitter.finish()
+            if len(fields) > 1:
+                self._lone_pictures = 0
+                return fields[0]
+            self._lone_pictures += 1
+        return picture
 
     def _encode(self, picture: av.VideoFrame) -> bytes:
         """Through Pillow, whose encoder is so much faster than FFmpeg's that the detour through RGB pays."""

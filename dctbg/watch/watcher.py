@@ -93,7 +93,7 @@ class Watcher:
     def _restore(self) -> None:
         if self._state and self._state.exists():
             try:
-                self.pipeline.detector = self.pipeline.detector.load(self._state)
+                self.pipeline.detector.restore(self._state)
             except (OSError, ValueError) as error:
                 log.warning("%s: starting afresh: %s", self.name, describe(error))
 

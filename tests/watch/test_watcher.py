@@ -1,4 +1,5 @@
 import threading
+from dataclasses import replace
 from queue import Empty
 
 import numpy as np
@@ -92,6 +93,15 @@ def test_the_model_survives_a_restart(tmp_path, camera):
     after = Watcher(camera, state=tmp_path).pipeline.detector
     assert np.array_equal(after.background().Y, before.background().Y)
     assert len(list(tmp_path.glob("porch-*.npz"))) == 1
+
+
+def test_a_restored_model_obeys_the_new_sensitivity(tmp_path, camera):
+    run(camera, state=tmp_path)
+    found = []
+    for sensitivity in (0, 1):
+        changed = replace(camera, settings=Settings(sensitivity=sensitivity))
+        found.append(Watcher(changed, state=tmp_path).pipeline.detector.detect(street()[1][30]).blocks.sum())
+    assert found[0] < found[1]
 
 
 def test_a_broken_state_is_reported_and_replaced(tmp_path, camera, caplog):
