@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from dctbg import sources
+from dctbg.background import opening_background
 from dctbg.detect import Detector
 from dctbg.errors import SourceError, describe
 from dctbg.events.event import Event
@@ -19,7 +20,8 @@ log = logging.getLogger("dctbg")
 
 def start_detector(source: sources.Source, settings: Settings) -> Detector:
     """A detector that, on a file, already knows the scene behind whoever is in the first frame."""
-    return make_detector(replace(settings, fps=source.fps))
+    opening = None if settings.background else opening_background(source)
+    return make_detector(replace(settings, fps=source.fps), opening)
 
 
 def check_frames(name: str, frames: int, damaged: int, first_damage: str | None) -> None:

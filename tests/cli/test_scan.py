@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from scanning import FPS, LENGTH, events_in, record, street, true_span
 
+from dctbg.bench.scene import Scene
+
 
 def spans(done):
     return [(event["start_frame"], event["end_frame"]) for event in events_in(done.out)]
@@ -76,3 +78,10 @@ def test_an_archive_is_walked_in_order_past_a_bad_file(dctbg_here, tmp_path):
     assert Path(events[0]["clip"]).name == "month_door_2_00h00m00s.mkv"
     assert done.status == 1
     assert "month/door/3.avi" in done.err and "3 events in 3 of 4 recordings" in done.err
+
+
+def test_frames_that_change_size_make_no_event(dctbg_here):
+    small = Scene(160, 120, vehicles=0, walkers=0, clouds=0)
+    Path("a.mjpeg").write_bytes(b"".join([small.jpeg(0), small.jpeg(1), *street(vehicles=0)[1] * 10]))
+    done = dctbg_here("scan", "a.mjpeg")
+    assert (done.status, done.out) == (0, "")
