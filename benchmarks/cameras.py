@@ -6,6 +6,7 @@ within 5 ms of their last byte. A whole `dctbg watch` of one such camera must st
 
 import argparse
 import itertools
+import logging
 import socket
 import subprocess
 import sys
@@ -100,4 +101,5 @@ if __name__ == "__main__":
     parser.add_argument("--cameras", type=int, default=50)
     parser.add_argument("--seconds", type=float, default=30)
     options = parser.parse_args()
+    logging.getLogger("dctbg").setLevel(logging.ERROR)
     sys.exit(verdict([*many(options.cameras, options.seconds), one()]))

@@ -100,7 +100,8 @@ def test_a_restored_model_obeys_the_new_sensitivity(tmp_path, camera):
     found = []
     for sensitivity in (0, 1):
         changed = replace(camera, settings=Settings(sensitivity=sensitivity))
-        found.append(Watcher(changed, state=tmp_path).pipeline.detector.detect(street()[1][30]).blocks.sum())
+        detector = Watcher(changed, state=tmp_path).pipeline.detector
+        found.append(sum(detector.detect(jpeg).blocks.sum() for jpeg in street()[1]))
     assert found[0] < found[1]
 
 
