@@ -62,4 +62,4 @@ def test_a_car_in_the_first_frame_is_found_there(dctbg_here, tmp_path):
     record(tmp_path / "a.mjpeg", repeats=10, arrival=-0.6)
     assert dctbg_here("segment", "a.mjpeg", "-o", "masks", "--fps", FPS).status == 0
     mask, truth = np.asarray(Image.open("masks/000000.png")) > 0, street(arrival=-0.6)[0].mask(0)
-    assert (mask & truth).sum() > 0.5 * (mask | truth).sum()
+    assert mask[truth].mean() > 0.8 and mask[~truth].mean() < 0.05
