@@ -11,7 +11,7 @@ from dctbg.jpeg._scans cimport ScanReader
 
 import numpy as np
 
-from dctbg.errors import JpegTooLargeError
+from dctbg.errors import CorruptJpegError, JpegTooLargeError
 from dctbg.jpeg._reader import read_planes
 from dctbg.jpeg.image import DCTImage
 from dctbg.jpeg.limits import MAX_BYTES, MAX_PIXELS
@@ -135,6 +135,8 @@ cdef int open_image(Decoder decoder, image) except -1:
         raise JpegTooLargeError(
             f"{image.width}x{image.height} is more than the limit of {decoder.max_pixels:,} pixels"
         )
+    if image.valid is not None and not all([mask.all() for mask in image.valid]):
+        raise CorruptJpegError("the picture was only partly read")
     if not lay_out_image(layout, image):
         image = DCTImage.from_pixels(image.to_rgb())
         lay_out_image(layout, image)

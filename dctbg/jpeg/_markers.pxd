@@ -1,3 +1,4 @@
+# cython: cdivision=True
 from libc.stdint cimport int8_t, uint8_t, uint16_t
 
 from dctbg._huffman cimport Definition
@@ -46,7 +47,7 @@ cdef struct Picture:
 cdef int read_first_scan(Picture* picture, const uint8_t* data, Py_ssize_t size, list metadata) except -1
 cdef int read_next_scan(Picture* picture, list metadata) except -1
 cdef bint is_complete(const Component* component) noexcept nogil
-cdef int take_quant(Picture* picture, Component* component) except -1
+cdef bint take_quant(const Picture* picture, Component* component) noexcept
 cdef str color_space(const Picture* picture)
 
 

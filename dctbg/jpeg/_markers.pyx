@@ -154,6 +154,8 @@ cdef int read_frame_header(Picture* picture, const uint8_t* body, Py_ssize_t siz
         component.quant_slot = body[8 + 3 * index]
         if not (1 <= component.h <= 4 and 1 <= component.v <= 4):
             raise CorruptJpegError(f"sampling factors of {component.h}x{component.v} are out of range")
+        if component.quant_slot >= SLOTS:
+            raise CorruptJpegError(f"there can be no quantisation table {component.quant_slot}")
         if count == 1:  # factors are relative, so a lone component's mean nothing
             component.h = component.v = 1
         picture.h_max, picture.v_max = max(picture.h_max, component.h), max(picture.v_max, component.v)
@@ -199,10 +201,10 @@ cdef int read_quant_tables(Picture* picture, const uint8_t* body, Py_ssize_t siz
     return 0
 
 
-cdef int take_quant(Picture* picture, Component* component) except -1:
-    """Copy the table that is now in the component's slot; a later scan may put another there."""
-    if component.quant_slot >= SLOTS or not picture.quant[component.quant_slot].size:
-        raise CorruptJpegError(f"quantisation table {component.quant_slot} is missing")
+cdef bint take_quant(const Picture* picture, Component* component) noexcept:
+    """Copy the table that is now in the component's slot, if any; a later scan may put another there."""
+    if not picture.quant[component.quant_slot].size:
+        return False
     cdef Definition table = picture.quant[component.quant_slot]
     cdef Py_ssize_t k
     if table.size == 64:
@@ -211,11 +213,12 @@ cdef int take_quant(Picture* picture, Component* component) except -1:
     else:
         for k in range(64):
             component.quant[k] = read_u16(table.data + 2 * k)
-    return 0
+    return True
 
 
 cdef int read_scan_header(Picture* picture, const uint8_t* body, Py_ssize_t size) except -1:
     cdef Scan* scan = &picture.scan
+    cdef Component* component
     cdef int member, count = body[0] if size else 0
     if not picture.count:
         raise CorruptJpegError("a scan comes before the frame header")
@@ -235,7 +238,11 @@ cdef int read_scan_header(Picture* picture, const uint8_t* body, Py_ssize_t size
             scan.ac[member] = find_huffman_table(picture, 1, body[2 + 2 * member] & 15)
     lay_out_scan(picture, scan)
     for member in range(count):
-        record_progress(picture, &picture.components[scan.component[member]])
+        check_order(picture, &picture.components[scan.component[member]])
+    for member in range(count):
+        component = &picture.components[scan.component[member]]
+        component.scanned = True
+        memset(&component.missing_bits[scan.first], scan.low_bit, scan.last + 1 - scan.first)
     picture.scans += 1
     return 0
 
@@ -286,7 +293,7 @@ cdef int lay_out_scan(const Picture* picture, Scan* scan) except -1:
     return 0
 
 
-cdef int record_progress(Picture* picture, Component* component) except -1:
+cdef int check_order(Picture* picture, Component* component) except -1:
     cdef const Scan* scan = &picture.scan
     cdef Py_ssize_t k
     cdef bint in_order = scan.first == 0 or component.missing_bits[0] >= 0
@@ -297,10 +304,8 @@ cdef int record_progress(Picture* picture, Component* component) except -1:
         in_order = not component.scanned
     if not in_order:
         raise CorruptJpegError("a scan is missing, repeated or out of order")
-    if not component.scanned:
-        take_quant(picture, component)
-    component.scanned = True
-    memset(&component.missing_bits[scan.first], scan.low_bit, scan.last + 1 - scan.first)
+    if not component.scanned and not take_quant(picture, component):
+        raise CorruptJpegError(f"quantisation table {component.quant_slot} is missing")
     return 0
 
 

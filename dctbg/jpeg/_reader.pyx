@@ -14,11 +14,14 @@ from dctbg.jpeg._planes cimport Plane, Planes, dequantize_plane
 from dctbg.jpeg._scans cimport ScanReader
 from dctbg.jpeg._unstuff cimport release
 
+from contextlib import suppress
+
 import numpy as np
 
 from dctbg.errors import CorruptJpegError, JpegTooLargeError, TruncatedJpegError, UnsupportedJpegError
 from dctbg.jpeg.header import Header
 from dctbg.jpeg.image import DCTImage
+from dctbg.jpeg.salvage import mask_blocks
 from dctbg.jpeg.zigzag import ZIGZAG
 
 
@@ -79,7 +82,10 @@ cdef tuple sampling(const Picture* picture):
 
 
 cdef tuple quant_tables(Picture* picture, int first, int stop):
-    """`qt` and `quant_tbl_no` for some components. A slot that held two tables in turn gives up the second."""
+    """`qt` and `quant_tbl_no` for some components.
+
+    If a slot held two tables in turn, the second moves to a free one. A slot with no table reads as ones.
+    """
     cdef const uint16_t* tables[SLOTS]
     cdef Component* component
     cdef Py_ssize_t index, slot, k, count = 0
@@ -87,12 +93,11 @@ cdef tuple quant_tables(Picture* picture, int first, int stop):
     slots = []
     for index in range(first, stop):
         component = &picture.components[index]
-        if not component.scanned:
-            take_quant(picture, component)
         slot = component.quant_slot
-        while tables[slot] and memcmp(tables[slot], component.quant, sizeof(component.quant)):
-            slot = (slot + 1) % SLOTS  # there are as many slots as components
-        tables[slot] = component.quant
+        if component.scanned or take_quant(picture, component):
+            while tables[slot] and memcmp(tables[slot], component.quant, sizeof(component.quant)):
+                slot = (slot + 1) % SLOTS  # there are as many slots as components
+            tables[slot] = component.quant
         slots.append(slot)
         count = max(count, slot + 1)
     qt = empty((count, 8, 8), UINT16)
@@ -193,7 +198,10 @@ cdef class Reader:
             plane, array = &self.planes.plane[index], arrays[index - self.first]
             shape = (plane.rows, plane.cols, 8, 8)
             if not (isinstance(array, ndarray) and array.shape == shape and array.dtype == INT16 and array.flags.carray):
-                raise ValueError(f"out needs a writable, C-contiguous int16 array of shape {shape}")
+                raise ValueError(
+                    f"a picture of {self.picture.width}x{self.picture.height} needs, as its output, "
+                    f"a writable, C-contiguous int16 array of shape {shape}"
+                )
             plane.blocks = <int16_t*>address(array)
             if partial or self.picture.progressive:
                 array.fill(0)
@@ -238,36 +246,22 @@ cdef class Reader:
         """Returns the masks of the blocks that every scan gave in full."""
         cdef Py_ssize_t index
         valid = [np.ones(array.shape[:2], bool) for array in arrays]
-        cdef bint more = True
-        while more:
-            trusted = []
-            try:
-                self.scans.load(True)
-                trusted = self.scans.salvage(&self.planes)
-            except CorruptJpegError:
-                more = False
-            if trusted != [(0, self.picture.scan.mcu_count)]:
-                self.keep_only(trusted, valid)
-            try:
-                more = more and self.next_scan(metadata)
-            except CorruptJpegError:
-                more = False
+        with suppress(CorruptJpegError):  # in a later segment: the scans before it stand
+            self.salvage_scan(arrays, valid)
+            while self.next_scan(metadata):
+                self.salvage_scan(arrays, valid)
         for index in range(self.first, self.stop):
             if not self.is_whole(index):
                 valid[index - self.first].fill(False)
-        if not self.picture.progressive:
-            for array, mask in zip(arrays, valid):
-                array[~mask] = 0
         return valid
 
-    cdef keep_only(self, list trusted, list valid):
-        """Strike out the current scan's blocks that are not in these ranges of MCUs."""
+    cdef salvage_scan(self, list arrays, list valid):
         cdef const Scan* scan = &self.picture.scan
-        mcus = np.zeros(scan.mcu_count, bool)
-        for start, stop in trusted:
-            mcus[start:stop] = True
+        trusted, spoilt = self.scans.salvage(&self.planes)
         for member in range(scan.count):
-            if self.first <= scan.component[member] < self.stop:
-                mask = valid[scan.component[member] - self.first]
-                blocks = mcus.reshape(-1, scan.mcu_cols).repeat(scan.v[member], 0).repeat(scan.h[member], 1)
-                mask &= blocks[:mask.shape[0], :mask.shape[1]]
+            index = scan.component[member] - self.first
+            if 0 <= index < len(arrays):
+                layout = (scan.mcu_rows, scan.mcu_cols), (scan.v[member], scan.h[member]), valid[index].shape
+                valid[index] &= mask_blocks(trusted, *layout)
+                if spoilt:
+                    arrays[index][mask_blocks(spoilt, *layout)] = 0

@@ -20,7 +20,7 @@ cdef class ScanReader:
     cdef int load(self, bint partial) except -1
     cdef int stream(self, Sink sink, void* context) except -1
     cdef int fill(self, Planes* planes) except -1
-    cdef list salvage(self, Planes* planes)
+    cdef tuple salvage(self, Planes* planes)
     cdef Outcome fill_interval(
         self, Planes* planes, Py_ssize_t piece, Py_ssize_t interval, Py_ssize_t* reached
     ) noexcept nogil

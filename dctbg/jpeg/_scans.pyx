@@ -14,7 +14,7 @@ from dctbg.jpeg._sequential cimport Output, decode_piece, decode_scan, restart_p
 from dctbg.jpeg._unstuff cimport CLEAN, CUT_SHORT, DAMAGED, numbered_in_order, release, reserve, unstuff
 
 from dctbg.errors import CorruptJpegError, JpegTooLargeError, TruncatedJpegError
-from dctbg.jpeg.restarts import place_pieces
+from dctbg.jpeg.salvage import place_pieces
 
 
 cdef enum:
@@ -35,7 +35,7 @@ cdef inline Py_ssize_t count_intervals(const Scan* scan) noexcept nogil:
 
 @cython.final
 cdef class ScanReader:
-    """Call `begin`; then for each scan `load`, and one of `stream`, `fill` and `salvage`."""
+    """Call `begin`; then for each scan `load` and `stream` or `fill`, or else `salvage`."""
 
     def __cinit__(self, bint in_natural_order):
         self.lanes = new_lanes(in_natural_order)
@@ -118,19 +118,25 @@ cdef class ScanReader:
                     break
         return report(DAMAGED if outcome != CLEAN and piece < self.coded.count - 1 else outcome)
 
-    cdef list salvage(self, Planes* planes):
-        """Add what can be trusted of a scan. Returns that, as (start, stop) ranges of MCUs."""
+    cdef tuple salvage(self, Planes* planes):
+        """Load a scan and add what can be placed. Returns the ranges of MCUs that are trusted and spoilt."""
         cdef const Scan* scan = &self.picture.scan
         cdef Py_ssize_t piece, interval, reached
         cdef Outcome outcome
-        trusted = []
+        trusted, spoilt = [], []
+        try:
+            self.load(True)
+        except CorruptJpegError:
+            return trusted, spoilt
         for piece, interval in place_pieces(self.coded.numbers[:self.coded.count - 1], count_intervals(scan)):
             with nogil:
                 outcome = self.fill_interval(planes, piece, interval, &reached)
             # Damage may lie anywhere before the place where it shows. Only the scan's end is a clean cut.
             if outcome == CLEAN or outcome == CUT_SHORT and piece == self.coded.count - 1:
                 trusted.append((interval * scan.interval, reached))
-        return trusted
+            else:
+                spoilt.append((interval * scan.interval, reached))
+        return trusted, spoilt
 
     cdef Outcome fill_interval(
         self, Planes* planes, Py_ssize_t piece, Py_ssize_t interval, Py_ssize_t* reached

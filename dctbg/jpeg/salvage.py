@@ -1,4 +1,17 @@
-"""Finding out which intervals the pieces of a scan are, when its restart markers are not as they should be."""
+"""Working out which blocks of a damaged scan can be trusted."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Shape = tuple[int, int]
+
+
+def mask_blocks(ranges: list[tuple[int, int]], mcus: Shape, mcu: Shape, plane: Shape) -> NDArray[np.bool_]:
+    """A plane's blocks in (start, stop) ranges of MCUs, given the shapes of the scan, an MCU and the plane."""
+    chosen = np.zeros(mcus, bool)
+    for start, stop in ranges:
+        chosen.reshape(-1)[start:stop] = True
+    return chosen.repeat(mcu[0], 0).repeat(mcu[1], 1)[: plane[0], : plane[1]]
 
 
 def place_pieces(numbers: bytes, intervals: int) -> list[tuple[int, int]]:

@@ -1,0 +1,25 @@
+import os
+
+import pytest
+
+
+@pytest.fixture
+def oracle(tmp_path):
+    """jpeglib's reading of some bytes. It has no wheel for Linux on ARM."""
+    jpeglib = pytest.importorskip("jpeglib")
+    jpeglib.version.set("turbo210")
+
+    def read(data):
+        path = tmp_path / "oracle.jpg"
+        path.write_bytes(data)
+        image = jpeglib.read_dct(str(path))
+        planes = [image.Y, image.Cb, image.Cr, image.K][: image.num_components]
+        return planes, [image.qt[number] for number in image.quant_tbl_no[: len(planes)]]
+
+    return read
+
+
+@pytest.fixture
+def plain_allocator():
+    if "asan" in os.environ.get("LD_PRELOAD", ""):
+        pytest.skip("AddressSanitizer holds on to freed memory and maps terabytes")
