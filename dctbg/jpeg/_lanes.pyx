@@ -160,9 +160,8 @@ cdef inline void load_window(Lanes* lanes, Py_ssize_t number, Registers* lane) n
     lane.window = (<size_t>(load(lanes.data + (position >> 3)) >> (64 - WINDOW_BITS)) | 1) << (position & 7)
 
 
-cdef inline void settle(Lanes* lanes, Py_ssize_t number, const Registers* lane) noexcept nogil:
-    """Bring the position up to date. The window must be loaded anew."""
-    lanes.lane[number].at.position = (lanes.lane[number].at.position & ~7) + trailing_zeros(lane.window)
+cdef inline Py_ssize_t position(const Lanes* lanes, Py_ssize_t number, const Registers* lane) noexcept nogil:
+    return (lanes.lane[number].at.position & ~7) + trailing_zeros(lane.window)
 
 
 cdef inline void look_up(const Lanes* lanes, Registers* lane) noexcept nogil:
@@ -178,7 +177,7 @@ cdef inline Registers resume(Lanes* lanes, Py_ssize_t number) noexcept nogil:
 
 
 cdef inline void suspend(Lanes* lanes, Py_ssize_t number, const Registers* lane) noexcept nogil:
-    settle(lanes, number, lane)
+    lanes.lane[number].at.position = position(lanes, number, lane)
     lanes.lane[number].at.filled = lane.last + 1
 
 
@@ -195,7 +194,7 @@ cdef inline void step(Lanes* lanes, Py_ssize_t number, Registers* lane, bint nat
     lane.last |= <uint32_t>now >> FINISH
     lane.window <<= now & (WINDOW_BITS - 1)
     if reload or WINDOW_BITS < 64:  # a 32-bit window holds the bits of only one step
-        settle(lanes, number, lane)
+        lanes.lane[number].at.position = position(lanes, number, lane)
         load_window(lanes, number, lane)
     look_up(lanes, lane)
 
@@ -259,15 +258,33 @@ cdef void burst(Lanes* lanes) noexcept nogil:
             lanes.lane[number].at = kept[number]
 
 
+cdef inline bint step_towards(
+    Lanes* lanes, Py_ssize_t number, Registers* lane, Cursor until, bint natural, bint reload
+) noexcept nogil:
+    if position(lanes, number, lane) >= until.position or lane.last + 1 >= until.filled:
+        return False
+    step(lanes, number, lane, natural, reload)
+    return True
+
+
+cdef inline void run_walk(Lanes* lanes, Py_ssize_t number, Cursor until, bint natural) noexcept nogil:
+    cdef Registers lane = resume(lanes, number)
+    while (
+        step_towards(lanes, number, &lane, until, natural, False)
+        and step_towards(lanes, number, &lane, until, natural, False)
+        and step_towards(lanes, number, &lane, until, natural, True)
+    ):
+        pass
+    suspend(lanes, number, &lane)
+
+
+cdef baseline_void walk_baseline(Lanes* lanes, Py_ssize_t number, Cursor until) noexcept nogil:
+    if lanes.in_natural_order:
+        run_walk(lanes, number, until, True)
+    else:
+        run_walk(lanes, number, until, False)
+
+
 cdef void walk(Lanes* lanes, Py_ssize_t number, Cursor until) noexcept nogil:
     """Step one lane until it reaches either bound: at most one bit past the data, and at most CAPACITY."""
-    cdef bint natural = lanes.in_natural_order
-    cdef Cursor* at = &lanes.lane[number].at
-    cdef Registers lane = resume(lanes, number)
-    while at.position + ROUND_STEPS * 28 < until.position and lane.last + ROUND_STEPS * 65 < until.filled:
-        step(lanes, number, &lane, natural, False)
-        step(lanes, number, &lane, natural, False)
-        step(lanes, number, &lane, natural, True)
-    while at.position < until.position and lane.last + 1 < until.filled:
-        step(lanes, number, &lane, natural, True)
-    at.filled = lane.last + 1
+    walk_baseline(lanes, number, until)

@@ -89,8 +89,7 @@ cdef inline bint integrate(
     cdef Py_ssize_t member, until_restart = job.until_restart
     cdef unsigned int errors = 0
     cdef int predictions[MAX_COMPONENTS]
-    for member in range(members):
-        predictions[member] = job.predictions[member]
+    predictions = job.predictions
     for _ in range(mcu_count):
         until_restart -= 1
         for member in range(members):
@@ -101,10 +100,8 @@ cdef inline bint integrate(
                 dc += 64
         if until_restart == 0:
             until_restart = job.interval
-            for member in range(members):
-                predictions[member] = 0
-    for member in range(members):
-        job.predictions[member] = predictions[member]
+            predictions[:] = [0, 0, 0, 0]
+    job.predictions = predictions
     job.until_restart = until_restart
     return errors < 2 << LARGEST_SIZE
 
