@@ -12,7 +12,18 @@ from dctbg.jpeg.annex_k import AC_LUMA, DC_LUMA
 from dctbg.jpeg.zigzag import ZIGZAG
 
 SOI, EOI = b"\xff\xd8", b"\xff\xd9"
-SOF0, SOF2, DHT, SOS, DQT, DNL, DRI, APP0, APP1, COM = 0xC0, 0xC2, 0xC4, 0xDA, 0xDB, 0xDC, 0xDD, 0xE0, 0xE1, 0xFE
+SOF0, SOF2, DHT, SOS, DQT, DNL, DRI, APP0, APP1, COM = (
+    0xC0,
+    0xC2,
+    0xC4,
+    0xDA,
+    0xDB,
+    0xDC,
+    0xDD,
+    0xE0,
+    0xE1,
+    0xFE,
+)
 KINDS = ("scene", "noise", "flat", "periodic", "half flat")
 
 
@@ -137,7 +148,9 @@ class Handmade:
         return (
             SOI
             + segment(DQT, bytes(range(65)))
-            + segment(frame, struct.pack(">BHHB", 8, self.height, self.width, len(self.sampling)) + components)
+            + segment(
+                frame, struct.pack(">BHHB", 8, self.height, self.width, len(self.sampling)) + components
+            )
             + segment(DHT, b"\x00" + DC_LUMA + b"\x10" + AC_LUMA)
             + segment(DRI, struct.pack(">H", interval))
         )

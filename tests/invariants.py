@@ -37,7 +37,9 @@ def check_decoders(data):
     """Each way of reading raises JpegError or agrees with the others, and none spoils the next picture."""
     before = _cpu.level()
     _cpu.set_level(_cpu.LEVELS[len(data) % len(_cpu.LEVELS)])
-    exact = np.frombuffer(data, np.uint8).copy()  # bytes have a spare zero at the end, which would hide a read
+    exact = np.frombuffer(
+        data, np.uint8
+    ).copy()  # bytes have a spare zero at the end, which would hide a read
     try:
         attempt(read_header, exact)
         attempt(dctbg.read_dct, exact, luma_only=True, dequantize=True, max_pixels=MAX_PIXELS)
@@ -51,7 +53,9 @@ def check_decoders(data):
     if image is not None:
         assert all(mask.all() for mask in partial.valid)
         assert all(map(np.array_equal, image.planes, partial.planes))
-        if image.color_space == "gray" or (image.color_space == "YCbCr" and image.sampling[1:] == ((1, 1),) * 2):
+        if image.color_space == "gray" or (
+            image.color_space == "YCbCr" and image.sampling[1:] == ((1, 1),) * 2
+        ):
             streamable = sum(h * v for h, v in image.sampling) <= 10
             assert not streamable or np.array_equal(streamed_plane(blocks, image, 0), image.Y)
     assert np.array_equal(DECODER.blocks(WITNESS), WITNESS_BLOCKS)

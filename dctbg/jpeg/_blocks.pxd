@@ -8,11 +8,21 @@ cdef extern from *:
     """
     typedef short dctbg_narrow __attribute__((vector_size(16), aligned(2), may_alias));
     typedef short dctbg_wide __attribute__((vector_size(32), aligned(2), may_alias));
+    #if defined(__x86_64__)
+    #include <emmintrin.h>
+    #define dctbg_store_past_cache(target, value) _mm_stream_si128((__m128i*)(target), (__m128i)(value))
+    #define dctbg_finish_stores() _mm_sfence()
+    #else
+    #define dctbg_store_past_cache(target, value) (*(target) = (value))
+    #define dctbg_finish_stores()
+    #endif
     """
     ctypedef int Narrow "dctbg_narrow"
     ctypedef int Wide "dctbg_wide"
     const Narrow NARROW_ZERO "(dctbg_narrow){0}"
     const Wide WIDE_ZERO "(dctbg_wide){0}"
+    void store_past_cache "dctbg_store_past_cache"(Narrow* target, Narrow value) noexcept nogil
+    void finish_stores "dctbg_finish_stores"() noexcept nogil
 
 
 cdef inline void copy_block(int16_t* target, const int16_t* source, bint wide) noexcept nogil:
@@ -22,6 +32,13 @@ cdef inline void copy_block(int16_t* target, const int16_t* source, bint wide) n
             (<Wide*>target)[k] = (<const Wide*>source)[k]
         else:
             (<Narrow*>target)[k] = (<const Narrow*>source)[k]
+
+
+cdef inline void copy_block_past_cache(int16_t* target, const int16_t* source) noexcept nogil:
+    """The target must be aligned to 16 bytes. Call `finish_stores` before another thread may look."""
+    cdef Py_ssize_t k
+    for k in range(8):
+        store_past_cache(<Narrow*>target + k, (<const Narrow*>source)[k])
 
 
 cdef inline void clear_block(int16_t* block, bint wide) noexcept nogil:

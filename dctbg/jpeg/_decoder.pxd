@@ -9,9 +9,9 @@ cdef struct Layout:
     int mcu_cols, mcu_rows, mcu_blocks
     uint16_t quant[3][64]     # by component, in zigzag order; never 0
 
-# Receives `mcu_count` whole MCUs of `mcu_blocks` blocks each: luma row by row, then Cb, then Cr. A block is 64
-# quantised values in zigzag order, with an absolute DC, aligned to 32 bytes. Every MCU comes once, in order,
-# padding blocks included.
+# Receives `mcu_count` whole MCUs of `mcu_blocks` blocks each: luma row by row, then Cb, then Cr. A block is
+# 64 quantised values in zigzag order, with an absolute DC, aligned to 32 bytes. Every MCU comes once, in
+# order, padding blocks included.
 ctypedef void (*Sink)(
     void* context, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count
 ) noexcept nogil

@@ -75,12 +75,16 @@ cdef struct Collector:
     Py_ssize_t mcu_size
 
 
-cdef void collect(void* context, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count) noexcept nogil:
+cdef void collect(
+    void* context, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count
+) noexcept nogil:
     cdef Collector* into = <Collector*>context
     memcpy(into.blocks + first_mcu * into.mcu_size, blocks, mcu_count * into.mcu_size * sizeof(int16_t))
 
 
-cdef void discard(void* context, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count) noexcept nogil:
+cdef void discard(
+    void* context, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count
+) noexcept nogil:
     pass
 
 
@@ -112,7 +116,9 @@ cdef bint open_scan(Decoder decoder, data) except -1:
     PyObject_GetBuffer(data, &view, PyBUF_SIMPLE)
     try:
         scans.begin(&view, None, decoder.max_pixels, decoder.max_bytes, False)
-        if picture.progressive or picture.scan.count < picture.count or color_space(picture) not in ("YCbCr", "gray"):
+        if picture.progressive or picture.scan.count < picture.count:
+            return False
+        if color_space(picture) not in ("YCbCr", "gray"):
             return False
         layout.components = picture.count
         for index in range(picture.count):

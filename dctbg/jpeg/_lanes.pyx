@@ -13,8 +13,8 @@ from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
 from dctbg._huffman cimport LARGEST_SIZE, LONGEST_CODE, SIXTEEN_ZEROS, Definition, define_code, next_symbol
 from dctbg.jpeg._bits cimport load, peek, rarely, signed_value, trailing_zeros
 from dctbg.jpeg._steps cimport (
-    ADVANCE, DC_TABLE, DC_TAG, FINISH, FIRST_ADVANCE, FIRST_VALUE, INDEX_BITS, LAST_BASE, PAIR_REACH, PAIR_TABLE,
-    SINGLE_TABLE, build_steps,
+    ADVANCE, DC_TABLE, DC_TAG, FINISH, FIRST_ADVANCE, FIRST_VALUE, INDEX_BITS, LAST_BASE,
+    PAIR_REACH, PAIR_TABLE, SINGLE_TABLE, build_steps,
 )
 
 from dctbg.jpeg.zigzag import ZIGZAG
@@ -56,7 +56,8 @@ cdef int prepare(Lanes* lanes, const Scan* scan, Py_ssize_t restart_period) exce
             codes_of[block] = codes
             block += 1
     lanes.data, lanes.members, lanes.mcu_size = lanes.coded.data, scan.count, 64 * block
-    if period != lanes.period or restart_period != lanes.restart_period or memcmp(codes_of, lanes.codes_of, block):
+    cdef bint same_periods = period == lanes.period and restart_period == lanes.restart_period
+    if not same_periods or memcmp(codes_of, lanes.codes_of, block):
         lanes.period, lanes.restart_period = period, restart_period
         memcpy(lanes.codes_of, codes_of, block)
         assign_tables(lanes)
@@ -137,7 +138,9 @@ cdef inline bint restart(const Coded* coded, Lane* lane) noexcept nogil:
     return kept_within
 
 
-cdef inline void put(Lanes* lanes, Py_ssize_t number, Py_ssize_t index, int value, bint natural) noexcept nogil:
+cdef inline void put(
+    Lanes* lanes, Py_ssize_t number, Py_ssize_t index, int value, bint natural
+) noexcept nogil:
     if natural:
         lanes.blocks[number][lanes.natural[index]] = <int16_t>value
     else:
@@ -181,7 +184,9 @@ cdef inline void suspend(Lanes* lanes, Py_ssize_t number, const Registers* lane)
     lanes.lane[number].at.filled = lane.last + 1
 
 
-cdef inline void step(Lanes* lanes, Py_ssize_t number, Registers* lane, bint natural, bint reload) noexcept nogil:
+cdef inline void step(
+    Lanes* lanes, Py_ssize_t number, Registers* lane, bint natural, bint reload
+) noexcept nogil:
     cdef Step now = lane.next
     if rarely(now == 0):
         suspend(lanes, number, lane)
@@ -287,4 +292,4 @@ cdef baseline_void walk_baseline(Lanes* lanes, Py_ssize_t number, Cursor until) 
 
 cdef void walk(Lanes* lanes, Py_ssize_t number, Cursor until) noexcept nogil:
     """Step one lane until it reaches either bound: at most one bit past the data, and at most CAPACITY."""
-    walk_baseline(lanes, number, until)
+    walk_baseline(lanes, number, until)  # bound by latency, so newer instructions would not help

@@ -34,9 +34,9 @@ UNSUPPORTED = {
     0xCB: "arithmetic-coded lossless JPEG",
     **dict.fromkeys([0xF7, 0xF8], "JPEG-LS"),
 }
-OTHER_FORMATS = {b"\x89PNG": "a PNG", b"GIF8": "a GIF", b"RIFF": "a WebP or AVI", b"\0\0\0\x0c": "a JPEG 2000"}
+OTHER_FORMATS = {b"\x89PNG": "PNG", b"GIF8": "GIF", b"RIFF": "WebP or AVI", b"\0\0\0\x0c": "JPEG 2000"}
 
-cdef Definition standard_tables[2][SLOTS]
+cdef Definition standard_tables[2][2]
 for name, table in HUFFMAN_TABLES.items():
     standard_tables[name >> 4][name & 15] = Definition(<bytes>table, len(table))
 
@@ -51,11 +51,10 @@ cdef int read_first_scan(Picture* picture, const uint8_t* data, Py_ssize_t size,
         raise TruncatedJpegError("the data ends after one byte" if size else "the data is empty")
     if data[0] != 0xFF or data[1] != SOI:
         kind = OTHER_FORMATS.get(data[:min(size, 4)])
-        raise CorruptJpegError(f"not a JPEG: this is {kind} file" if kind else "not a JPEG: no start marker")
+        raise CorruptJpegError(f"not a JPEG: this is a {kind} file" if kind else "not a JPEG: no start marker")
     memset(picture, 0, sizeof(Picture))
     picture.data, picture.size, picture.offset = data, size, 2
     picture.adobe_transform = -1
-    picture.huffman = standard_tables
     if not read_next_scan(picture, metadata):
         raise TruncatedJpegError("the picture ends before its first scan")
     return 0
@@ -249,8 +248,9 @@ cdef int read_scan_header(Picture* picture, const uint8_t* body, Py_ssize_t size
 
 cdef int check_band(const Scan* scan) except -1:
     """T.81, G.1.1.1: DC alone, or a band of one component's AC; refined by one bit at a time."""
-    cdef bint band_fits = scan.last == 0 if scan.first == 0 else scan.first <= scan.last < 64 and scan.count == 1
-    if not band_fits or scan.low_bit > 13 or scan.high_bit not in (0, scan.low_bit + 1):
+    cdef bint is_ac = 0 < scan.first <= scan.last < 64 and scan.count == 1
+    cdef bint is_dc = scan.first == scan.last == 0
+    if not (is_ac or is_dc) or scan.low_bit > 13 or scan.high_bit not in (0, scan.low_bit + 1):
         raise CorruptJpegError("a progressive scan has impossible parameters")
     return 0
 
@@ -269,7 +269,9 @@ cdef int find_component(const Picture* picture, int identifier, int member) exce
 cdef Definition find_huffman_table(const Picture* picture, int kind, int slot) except *:
     if slot >= SLOTS:
         raise CorruptJpegError(f"Huffman table {slot} is missing")
-    return picture.huffman[kind][slot] if picture.huffman[kind][slot].size else standard_tables[kind][slot > 0]
+    if picture.huffman[kind][slot].size:
+        return picture.huffman[kind][slot]
+    return standard_tables[kind][slot > 0]
 
 
 cdef int lay_out_scan(const Picture* picture, Scan* scan) except -1:
@@ -327,5 +329,7 @@ cdef str color_space(const Picture* picture):
         return "YCCK" if picture.adobe_transform > 0 else "CMYK"
     if picture.has_jfif or picture.adobe_transform > 0:
         return "YCbCr"
-    cdef bint named_rgb = parts[0].identifier == 82 and parts[1].identifier == 71 and parts[2].identifier == 66
+    cdef bint named_rgb = (
+        parts[0].identifier == c'R' and parts[1].identifier == c'G' and parts[2].identifier == c'B'
+    )
     return "RGB" if picture.adobe_transform == 0 or named_rgb else "YCbCr"

@@ -12,7 +12,10 @@ cdef struct Plane:
 cdef struct Planes:
     Plane plane[MAX_COMPONENTS]
     const Scan* scan
+    bint past_cache  # the planes are aligned, and too large to stay in cache
 
-cdef void store_mcus(void* planes, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count) noexcept nogil
+cdef void store_mcus(
+    void* planes, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count
+) noexcept nogil
 cdef void gather_mcu(const Planes* planes, Py_ssize_t mcu, int16_t* blocks) noexcept nogil
 cdef void dequantize_plane(const Plane* plane, const uint16_t* quant) noexcept nogil

@@ -27,9 +27,10 @@ cdef struct Band:
 
 
 cdef Outcome decode_band(
-    const Planes* planes, const Code* codes, const Coded* coded, Py_ssize_t piece, Py_ssize_t* mcu, Py_ssize_t stop
+    const Planes* planes, const Code* codes, const Coded* coded, Py_ssize_t piece,
+    Py_ssize_t* mcu, Py_ssize_t stop,
 ) noexcept nogil:
-    """Decode one piece as the MCUs from `mcu` to `stop`, and leave `mcu` at the first that is not whole."""
+    """Decode one piece as the MCUs from `mcu` to `stop`; leave `mcu` at the first that is not whole."""
     cdef const Scan* scan = planes.scan
     cdef Band band = Band(
         coded.data, coded.starts[piece], coded.starts[piece + 1], scan.first, scan.last, scan.low_bit, 0

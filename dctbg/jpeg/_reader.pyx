@@ -6,6 +6,7 @@ from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_WRITABLE, PyBuffer_Release, PyOb
 from libc.stdint cimport int16_t, int64_t, uint8_t, uint16_t, uint64_t, uintptr_t
 from libc.string cimport memcmp, memset
 
+from dctbg.jpeg._blocks cimport finish_stores
 from dctbg.jpeg._markers cimport (
     MAX_COMPONENTS, SLOTS, Component, Picture, Scan,
     color_space, is_complete, read_first_scan, read_next_scan, take_quant,
@@ -27,6 +28,7 @@ from dctbg.jpeg.zigzag import ZIGZAG
 
 cdef enum:
     KEPT_BYTES = 1 << 23  # a buffer for coded data that is larger goes back to the system
+    UNCACHED_BLOCKS = 1 << 15  # 4 MB; smaller planes are best left in cache for the caller
     EVERY_COMPONENT = -1
 
 cdef uint8_t zigzag[64]
@@ -52,7 +54,9 @@ def read_header(data):
     )
 
 
-def read_planes(data, int component, bint dequantize, out, bint partial, int64_t max_pixels, int64_t max_bytes):
+def read_planes(
+    data, int component, bint dequantize, out, bint partial, int64_t max_pixels, int64_t max_bytes
+):
     """A DCTImage of every component (-1), or a grey one of the component with this index."""
     cdef Py_buffer view
     cdef Reader reader = idle_readers.pop() if idle_readers else Reader()
@@ -78,7 +82,8 @@ cdef void* address(array) except NULL:
 
 
 cdef tuple sampling(const Picture* picture):
-    return tuple([(picture.components[index].h, picture.components[index].v) for index in range(picture.count)])
+    cdef const Component* parts = &picture.components[0]
+    return tuple([(parts[index].h, parts[index].v) for index in range(picture.count)])
 
 
 cdef tuple quant_tables(Picture* picture, int first, int stop):
@@ -125,11 +130,17 @@ cdef class Reader:
         self.choose(component)
         arrays = self.new_arrays(partial) if out is None else self.callers_arrays(out, partial)
         bookkeeping = self.track_nonzero() if picture.progressive else None  # no-cython-lint
+        self.planes.past_cache = (
+            out is None and not (dequantize or partial) and self.count_blocks() >= UNCACHED_BLOCKS
+        )
         valid = None
         if partial:
             valid = self.salvage_scans(metadata, arrays)
         else:
-            self.read_scans(metadata)
+            try:
+                self.read_scans(metadata)
+            finally:
+                finish_stores()
 
         qt, quant_tbl_no = quant_tables(picture, self.first, self.stop)
         if dequantize:
@@ -139,12 +150,12 @@ cdef class Reader:
                     dequantize_plane(&self.planes.plane[index], picture.components[index].quant)
         if component == EVERY_COMPONENT:
             return DCTImage(
-                picture.width, picture.height, arrays, qt, quant_tbl_no, sampling(picture), color_space(picture),
-                tuple(metadata), valid,
+                picture.width, picture.height, arrays, qt, quant_tbl_no, sampling(picture),
+                color_space(picture), tuple(metadata), valid,
             )
         return DCTImage(
-            picture.components[component].width, picture.components[component].height, arrays, qt, quant_tbl_no,
-            ((1, 1),), "gray", tuple(metadata), valid,
+            picture.components[component].width, picture.components[component].height, arrays,
+            qt, quant_tbl_no, ((1, 1),), "gray", tuple(metadata), valid,
         )
 
     cdef int choose(self, int component) except -1:
@@ -153,7 +164,8 @@ cdef class Reader:
         if component != EVERY_COMPONENT:
             space = color_space(self.picture)
             if not 0 <= component < self.picture.count or space in ("RGB", "CMYK"):
-                raise UnsupportedJpegError(f"a picture in {space} has no {'chroma' if component else 'luma'} plane")
+                kind = "chroma" if component else "luma"
+                raise UnsupportedJpegError(f"a picture in {space} has no {kind} plane")
             self.first, self.stop = component, component + 1
         self.planes.scan = &self.picture.scan
         for index in range(MAX_COMPONENTS):
@@ -177,7 +189,7 @@ cdef class Reader:
                 64 * <int64_t>self.count_blocks() + 32, INT16
             )
         except (MemoryError, ValueError):
-            raise JpegTooLargeError(f"no memory for {self.picture.width}x{self.picture.height} pixels") from None
+            raise JpegTooLargeError("there is not enough memory for the picture") from None
         cdef char* start = <char*>address(memory)
         cdef Py_ssize_t offset = -<uintptr_t>start & 63
         arrays = []
@@ -197,7 +209,8 @@ cdef class Reader:
         for index in range(self.first, self.stop):
             plane, array = &self.planes.plane[index], arrays[index - self.first]
             shape = (plane.rows, plane.cols, 8, 8)
-            if not (isinstance(array, ndarray) and array.shape == shape and array.dtype == INT16 and array.flags.carray):
+            fits = isinstance(array, ndarray) and array.shape == shape and array.dtype == INT16
+            if not (fits and array.flags.carray):
                 raise ValueError(
                     f"a picture of {self.picture.width}x{self.picture.height} needs, as its output, "
                     f"a writable, C-contiguous int16 array of shape {shape}"

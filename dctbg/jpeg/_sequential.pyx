@@ -6,7 +6,7 @@ guess. Huffman codes soon fall into step by themselves, and a lane counts only f
 lane before it arrives in the same state, so the result is exact.
 """
 
-from libc.stdint cimport int64_t, uint8_t, uint16_t
+from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
 from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
@@ -78,6 +78,11 @@ cdef inline bint is_open(const Job* job) noexcept nogil:
     return job.mcus_left > 0 and job.outcome == CLEAN
 
 
+cdef inline bint nears_end(const Job* job, const Lane* lane) noexcept nogil:
+    """Whether another burst might take it past the data."""
+    return lane.at.position > job.end - BURST_BITS
+
+
 cdef inline unsigned int biased(int16_t tagged) noexcept nogil:
     """Below 2 << LARGEST_SIZE for a tagged DC difference, and not for an AC value or zero."""
     return tagged - DC_TAG + (1 << LARGEST_SIZE)
@@ -146,11 +151,13 @@ cdef void hand_on(Job* job, Py_ssize_t number, Py_ssize_t limit) noexcept nogil:
     cdef int16_t* blocks = job.lanes.blocks[number]
     cdef Py_ssize_t mcu_size = job.lanes.mcu_size, strip = STRIP // mcu_size
     cdef Py_ssize_t count, stop, ready = min((limit - lane.first) // mcu_size, job.mcus_left)
+    cdef bint next_is_untagged
     while ready > 0 and job.outcome == CLEAN:
         count = min(ready, strip)
         stop = lane.first + count * mcu_size
         # Damage in a block shows in the tag of the next one.
-        if not add_predictions(job, blocks + lane.first, count) or (stop < lane.at.filled and biased(blocks[stop]) >= 2 << LARGEST_SIZE):
+        next_is_untagged = stop < lane.at.filled and biased(blocks[stop]) >= 2 << LARGEST_SIZE
+        if next_is_untagged or not add_predictions(job, blocks + lane.first, count):
             job.outcome = DAMAGED
             return
         job.output.sink(job.output.context, blocks + lane.first, job.output.next_mcu, count)
@@ -220,7 +227,7 @@ cdef void run_to_goals(Job* job, const Py_ssize_t* goals) noexcept nogil:
         running = 0
         for number in range(LANES):
             lane = &job.lanes.lane[number]
-            lane.parked = lane.at.filled > goals[number] or not goals[number] or lane.at.position > job.end - BURST_BITS
+            lane.parked = not goals[number] or lane.at.filled > goals[number] or nears_end(job, lane)
             running += not lane.parked
         if running < 2:
             return
@@ -240,8 +247,10 @@ cdef void finish_intervals(Job* job, Py_ssize_t number, Py_ssize_t goal) noexcep
 # Lanes that start at a guess
 
 
-cdef Outcome decode_piece(Lanes* lanes, Py_ssize_t piece, Py_ssize_t mcu_count, Output* output) noexcept nogil:
-    """Decode one interval, with lanes prepared for no restarts. If it is cut short, its whole MCUs come out."""
+cdef Outcome decode_piece(
+    Lanes* lanes, Py_ssize_t piece, Py_ssize_t mcu_count, Output* output
+) noexcept nogil:
+    """Decode one interval, with lanes prepared for no restarts. If cut short, its whole MCUs come out."""
     cdef Job job = new_job(lanes, output, lanes.coded.starts[piece + 1], mcu_count, mcu_count)
     cdef Trail trails[LANES]
     cdef Py_ssize_t number, leader, share
@@ -282,16 +291,18 @@ cdef void race(Job* job, Py_ssize_t share, Trail* trails) noexcept nogil:
     """Start the other lanes ahead of lane 0, and run until each has reached the next one's share."""
     cdef Lanes* lanes = job.lanes
     cdef Lane* lane
+    cdef Cursor guess
     cdef Py_ssize_t number, busy, start = lanes.lane[0].at.position
     for number in range(LANES):
         trails[number].count = 0
         if number:  # one MCU in, which leaves room for the start of whichever MCU it joins in
-            lanes.lane[number] = Lane(Cursor(start + number * share, lanes.mcu_size), lanes.mcu_size, 0, False)
+            guess = Cursor(start + number * share, lanes.mcu_size)
+            lanes.lane[number] = Lane(guess, guess.filled, 0, False)
     for _ in range(TRAIL):
         busy = 0
         for number in range(LANES):
             lane = &lanes.lane[number]
-            lane.parked = lane.at.filled > CAPACITY or lane.at.position > job.end - BURST_BITS
+            lane.parked = lane.at.filled > CAPACITY or nears_end(job, lane)
             busy += not lane.parked and lane.at.position < start + (number + 1) * share
         if busy < 2:
             return

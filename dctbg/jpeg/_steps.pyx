@@ -50,22 +50,28 @@ cdef inline void list_singles(Step* table, const Code* code, bint is_dc) noexcep
                 fill(table + word * span + span // 2, span // 2, step + field(base, LAST_BASE))
 
 
-cdef inline void list_seconds(Step* seconds, const Step* singles) noexcept nogil:
-    """At `(1 << room) + index`: the second half of a step with `room` index bits left, or 0 if none fits."""
-    cdef Py_ssize_t room, index, taken
-    cdef Step single, second
-    for room in range(INDEX_BITS):
-        taken = INDEX_BITS - room
-        for index in range(1 << room):
-            single = singles[index << taken]
-            second = single & ~(field(255, FIRST_ADVANCE) | field(-1, FIRST_VALUE))
-            seconds[(1 << room) + index] = second & -<Step>(
-                (<uint16_t>(single >> FIRST_VALUE) <= room) & (<uint8_t>single <= STEP_BITS - taken)
-            )
+# The second halves of steps, by the index bits that a first symbol leaves; 0 where none fits.
+cdef struct Seconds:
+    const Step* singles
+    unsigned int listed     # has the bit `span` set once steps[span:2 * span] are filled in
+    Step steps[TABLE_SIZE]
 
 
-cdef inline void add_seconds(Step* table, const Step* singles, const Step* seconds) noexcept nogil:
+cdef inline const Step* seconds_after(Seconds* seconds, Py_ssize_t taken) noexcept nogil:
+    cdef Py_ssize_t index, room = INDEX_BITS - taken, span = 1 << room
+    cdef Step single, fits
+    if not seconds.listed & span:
+        seconds.listed |= span
+        for index in range(span):
+            single = seconds.singles[index << taken]
+            fits = (<uint16_t>(single >> FIRST_VALUE) <= room) & (<uint8_t>single <= STEP_BITS - taken)
+            seconds.steps[span + index] = single & ~(field(255, FIRST_ADVANCE) | field(-1, FIRST_VALUE)) & -fits
+    return &seconds.steps[span]
+
+
+cdef inline void add_seconds(Step* table, const Step* singles, Seconds* seconds) noexcept nogil:
     """Copy `singles` to `table`, which may be the same, with a second symbol wherever one fits."""
+    cdef const Step* following
     cdef Py_ssize_t start = 0, index, bits, span
     cdef Step single, first, second, taken
     while start < TABLE_SIZE:
@@ -82,22 +88,23 @@ cdef inline void add_seconds(Step* table, const Step* singles, const Step* secon
         else:
             taken = start >> (INDEX_BITS - bits)
             first = <uint32_t>single + field((single >> LAST_BASE) + taken, FIRST_VALUE)
+            following = seconds_after(seconds, bits)
             for index in range(span):
-                second = seconds[span + index]
+                second = following[index]
                 second = first + second - (taken << LAST_BASE << (second & 63)) if second else single
                 table[start + index] = second
         start += span
 
 
 cdef inline void build(Step* tables, const Code* dc, const Code* ac) noexcept nogil:
-    cdef Step seconds[TABLE_SIZE]
+    cdef Seconds seconds
     cdef Step* singles = tables + SINGLE_TABLE * TABLE_SIZE
     cdef Step* openers = tables + DC_TABLE * TABLE_SIZE
     list_singles(singles, ac, False)
     list_singles(openers, dc, True)
-    list_seconds(seconds, singles)
-    add_seconds(tables + PAIR_TABLE * TABLE_SIZE, singles, seconds)
-    add_seconds(openers, openers, seconds)
+    seconds.singles, seconds.listed = singles, 0
+    add_seconds(tables + PAIR_TABLE * TABLE_SIZE, singles, &seconds)
+    add_seconds(openers, openers, &seconds)
 
 
 cdef baseline_void build_baseline(Step* tables, const Code* dc, const Code* ac) noexcept nogil:

@@ -19,7 +19,7 @@ JpegSource = Data | str | os.PathLike[str] | BinaryIO | Frame
 
 _EVERY_COMPONENT = -1
 _COMPONENTS = {"Y": 0, "Cb": 1, "Cr": 2}
-_CHUNK = 1 << 20
+_CHUNK = 1 << 16
 
 
 def read_dct(

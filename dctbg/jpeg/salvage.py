@@ -7,7 +7,7 @@ Shape = tuple[int, int]
 
 
 def mask_blocks(ranges: list[tuple[int, int]], mcus: Shape, mcu: Shape, plane: Shape) -> NDArray[np.bool_]:
-    """A plane's blocks in (start, stop) ranges of MCUs, given the shapes of the scan, an MCU and the plane."""
+    """The blocks in (start, stop) ranges of MCUs, given the shapes of the scan, an MCU and the plane."""
     chosen = np.zeros(mcus, bool)
     for start, stop in ranges:
         chosen.reshape(-1)[start:stop] = True

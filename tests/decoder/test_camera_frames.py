@@ -84,7 +84,9 @@ def test_with_huffman_tables_adds_what_an_encoder_would_have_written():
 
 
 @any_frame
-@pytest.mark.parametrize("spare", [b"\xff", b"\xff" * 9, b"\x00", b"\xff\x00", b"\xff\x00" * 300, b"text" * 500])
+@pytest.mark.parametrize(
+    "spare", [b"\xff", b"\xff" * 9, b"\x00", b"\xff\x00", b"\xff\x00" * 300, b"text" * 500]
+)
 def test_spare_bytes_before_markers(frame, spare, cpu_level):
     assert_same(insert(frame, [*restart_offsets(frame), len(frame) - 2], spare), frame)
     segments, rest = split(frame)
@@ -104,7 +106,16 @@ def test_padding_bits_that_are_not_ones():
 @any_frame
 @pytest.mark.parametrize(
     "ending",
-    [b"", b"\xff", EOI * 3, EOI + bytes(5000), EOI + PLAIN, PLAIN, b"\r\n--frame\r\n", segment(DNL, [0, 9]) + EOI],
+    [
+        b"",
+        b"\xff",
+        EOI * 3,
+        EOI + bytes(5000),
+        EOI + PLAIN,
+        PLAIN,
+        b"\r\n--frame\r\n",
+        segment(DNL, [0, 9]) + EOI,
+    ],
     ids=["no EOI", "half an EOI", "EOIs", "zeros", "a frame", "SOI", "boundary", "DNL"],
 )
 def test_a_frame_ends_where_its_scan_ends(frame, ending):

@@ -5,7 +5,21 @@ import pickle
 
 import numpy as np
 import pytest
-from handmade import DQT, EOI, KINDS, SOF0, SOF2, Handmade, block_bits, edited, join, pack, photo, segment, split
+from handmade import (
+    DQT,
+    EOI,
+    KINDS,
+    SOF0,
+    SOF2,
+    Handmade,
+    block_bits,
+    edited,
+    join,
+    pack,
+    photo,
+    segment,
+    split,
+)
 from invariants import streamed_plane
 
 import dctbg
@@ -75,7 +89,12 @@ def test_every_luma_sampling(h, v, cpu_level):
 
 @pytest.mark.parametrize(
     "sampling",
-    [((2, 2), (1, 2), (1, 2)), ((1, 1), (2, 2), (1, 1)), ((2, 2), (2, 1), (1, 2)), ((2, 1), (1, 1), (1, 1), (2, 1))],
+    [
+        ((2, 2), (1, 2), (1, 2)),
+        ((1, 1), (2, 2), (1, 1)),
+        ((2, 2), (2, 1), (1, 2)),
+        ((2, 1), (1, 1), (1, 1), (2, 1)),
+    ],
 )
 def test_odd_samplings_equal_libjpeg(sampling, oracle):
     data = Handmade(150, 91, sampling).sequential()

@@ -73,7 +73,9 @@ def test_batch(threads):
     assert len(dctbg.read_dct_batch([])) == 0
 
 
-@pytest.mark.parametrize(("bad", "words"), [(PHOTOS[0][:900], "ends before"), (photo(width=64), "64x120")], ids=["cut", "size"])
+@pytest.mark.parametrize(
+    ("bad", "words"), [(PHOTOS[0][:900], "ends before"), (photo(width=64), "64x120")], ids=["cut", "size"]
+)
 def test_batch_names_the_picture_at_fault(bad, words):
     with pytest.raises(ValueError, match=words) as caught:
         dctbg.read_dct_batch([*PHOTOS[:7], bad, *PHOTOS[7:]], threads=3)

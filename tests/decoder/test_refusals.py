@@ -27,7 +27,13 @@ def assert_refused(data, error, words, **limits):
 
 @pytest.mark.parametrize(
     ("marker", "words"),
-    [(0xC9, "arithmetic"), (0xCA, "arithmetic"), (0xC3, "lossless"), (0xF7, "JPEG-LS"), (0xC5, "hierarchical")],
+    [
+        (0xC9, "arithmetic"),
+        (0xCA, "arithmetic"),
+        (0xC3, "lossless"),
+        (0xF7, "JPEG-LS"),
+        (0xC5, "hierarchical"),
+    ],
 )
 def test_other_coding_processes(marker, words):
     assert_refused(PLAIN.replace(b"\xff\xc0", bytes([0xFF, marker]), 1), dctbg.UnsupportedJpegError, words)
@@ -87,7 +93,10 @@ def test_a_tiny_file_that_claims_a_huge_picture_is_refused_under_a_memory_cap(si
         dctbg.read_dct(sys.stdin.buffer)
     """
     data = edited(photo(mode="CMYK", progressive=True), SOF2, 1, struct.pack(">HH", side, side))
-    assert error.encode() in subprocess.run([sys.executable, "-c", script], input=data, capture_output=True).stderr
+    assert (
+        error.encode()
+        in subprocess.run([sys.executable, "-c", script], input=data, capture_output=True).stderr
+    )
 
 
 @pytest.mark.parametrize("unit", [b"\xff", SOI, b"\xff\x00", b"\xff\xd0", b"\xff\xfe\x00\x00"])
