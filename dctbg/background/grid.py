@@ -16,7 +16,7 @@ from dctbg.jpeg.image import DCTImage
 
 Floats = NDArray[np.float32]
 
-MOST_CELLS = 640
+MOST_CELLS = 1000
 SMALLEST_CELL = 16  # pixels: one 4:2:0 chroma block
 SAMPLES_ACROSS = 8  # of luma in a cell, when patches are compared
 BLACK = -1024  # the DC of a black block
