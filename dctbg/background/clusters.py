@@ -30,7 +30,7 @@ class Clusters:
     """The SSD that noise alone gives in each footprint."""
 
 
-def cluster(grid: Grid, patches: Floats) -> Clusters:
+def cluster(grid: Grid, patches: Floats, most: int = MOST_CLUSTERS) -> Clusters:
     """Cluster `(rows, cols, times, patch_length)` in time, footprint by footprint."""
     rows, cols, times, _ = patches.shape
     ssd = _clusters.distances(_by_place(patches)).reshape(rows, cols, times, times)
@@ -49,7 +49,7 @@ def cluster(grid: Grid, patches: Floats) -> Clusters:
         _by_place(_worth(contrast, noise[..., None])),
         _by_place(confirmed),
         NOVELTY,
-        min(MOST_CLUSTERS, times),
+        min(most, times),
     )
     sizes = members.sum(axis=-1)
     support[(sizes == 1) & (sizes[:, :1] >= STEADY_FRAMES)] = 0

@@ -1,7 +1,7 @@
 """The stages in order, from a sample of frames to the background."""
 
 from dctbg.background.blend import Blend
-from dctbg.background.clusters import cluster
+from dctbg.background.clusters import MOST_CLUSTERS, cluster
 from dctbg.background.exposure import exposures
 from dctbg.background.grid import Floats
 from dctbg.background.model import BackgroundModel
@@ -33,12 +33,12 @@ def estimate_model(source: Input, *, progress: Progress | None = None) -> Backgr
     return BackgroundModel.measure(mean, sample.images(_stage(progress, 2, 3)), blend)
 
 
-def solve(sample: Sample) -> tuple[Blend, Floats]:
+def solve(sample: Sample, most_clusters: int = MOST_CLUSTERS) -> tuple[Blend, Floats]:
     """The frames' weights and gains. This evens out the exposure of the sample's patches in place."""
     grid, patches = sample.grid, sample.patches
     gains = exposures(grid, patches)
     patches /= gains[:, None]
-    clusters = cluster(grid, patches)
+    clusters = cluster(grid, patches, most_clusters)
     blend = Blend(grid, patches, tessellate(grid, patches, clusters), clusters.noise)
     return blend, gains / (gains @ blend.shares)  # the exposure at which the background was seen
 

@@ -59,9 +59,11 @@ class Grid:
     """Pixels (across, down) to a sample, for each plane."""
 
     @classmethod
-    def covering(cls, width: int, height: int, subsampling: tuple[tuple[int, int], ...]) -> Self:
+    def covering(
+        cls, width: int, height: int, subsampling: tuple[tuple[int, int], ...], most_cells: int = MOST_CELLS
+    ) -> Self:
         cell = SMALLEST_CELL
-        while max(width, cell) * max(height, cell) > MOST_CELLS * cell**2:
+        while max(width, cell) * max(height, cell) > most_cells * cell**2:
             cell *= 2
         rows, cols = (max(2, math.ceil(length / cell)) for length in (height, width))
         return cls(rows, cols, cell, max(1, 8 * SAMPLES_ACROSS // cell), subsampling)

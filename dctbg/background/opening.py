@@ -11,14 +11,15 @@ from dctbg.jpeg import DCTImage, read_header
 from dctbg.sources import Source
 
 SECONDS = 30
-MOST_BYTES = 64 << 20
+MOST_BYTES = 48 << 20
 MOST_TRANSCODED = 0.12  # of the file: such frames cost as much to pass over as to scan
 
-FEWEST_FRAMES, MOST_FRAMES = 4, 24
+FEWEST_FRAMES, MOST_FRAMES = 4, 20
 # A frame costs about five detections. We take this many pixels, and this share of the recording's frames.
 FREE_PIXELS, FRAME_SHARE = 1 << 20, 1 / 50
 
-LEAST_IN_FIRST = 0.1
+MOST_CELLS, MOST_CLUSTERS = 400, 5
+LEAST_IN_FIRST = 0.1  # of the background must be in view in the first frame
 
 
 def opening_background(source: Name | Source) -> DCTImage | None:
@@ -36,12 +37,12 @@ def opening_background(source: Name | Source) -> DCTImage | None:
         jpegs = _spaced_frames(source)
         if len(jpegs) < FEWEST_FRAMES:
             return None
-        sample = Sample(jpegs)
+        sample = Sample(jpegs, most_cells=MOST_CELLS)
     except (SourceError, ValueError):  # whoever reads the whole source reports this
         return None
     if len(sample) < FEWEST_FRAMES:
         return None
-    blend, gains = solve(sample)
+    blend, gains = solve(sample, MOST_CLUSTERS)
     if blend.coverage(0) < LEAST_IN_FIRST:  # the lights or the camera changed soon after the start
         return None
     return blend.mean(sample.images(), gains / gains[0])

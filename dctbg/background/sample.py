@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dctbg import sources
-from dctbg.background.grid import Floats, Grid
+from dctbg.background.grid import MOST_CELLS, Floats, Grid
 from dctbg.errors import JpegError
 from dctbg.frame import Frame
 from dctbg.jpeg import DCTImage, Header, read_dct, read_header
@@ -52,7 +52,9 @@ def _layout(picture: Header | DCTImage) -> Layout:
 class Sample:
     """Frames of one size. Each pass decodes them anew, all in the sampling that most of them have."""
 
-    def __init__(self, jpegs: list[bytes], progress: Progress = lambda share: None) -> None:
+    def __init__(
+        self, jpegs: list[bytes], progress: Progress = lambda share: None, most_cells: int = MOST_CELLS
+    ) -> None:
         """Read the frames once, to cut their patches and to drop those that are damaged."""
         layouts: Counter[Layout] = Counter()
         for data in jpegs:
@@ -60,9 +62,7 @@ class Sample:
                 layouts[_layout(read_header(data))] += 1
         self._layout = max(layouts, key=layouts.__getitem__, default=Layout(0, 0, None))
         self._sampling = self._layout.sampling or "4:2:0"
-        self.grid = grid = Grid.covering(
-            self._layout.width, self._layout.height, SUBSAMPLINGS[self._sampling]
-        )
+        self.grid = grid = Grid.covering(*self._layout[:2], SUBSAMPLINGS[self._sampling], most_cells)
 
         most = max(2, MOST_PATCH_BYTES // (4 * grid.rows * grid.cols * grid.patch_length))
         chosen = spread(len(jpegs), most)
