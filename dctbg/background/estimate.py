@@ -22,7 +22,9 @@ def estimate_background(source: Input, *, progress: Progress | None = None) -> D
     """
     sample = draw(source, _stage(progress, 0, 2))
     blend, gains = solve(sample)
-    return blend.mean(sample.images(_stage(progress, 1, 2)), gains)
+    mean = blend.mean(sample.images(_stage(progress, 1, 2)), gains)
+    mean.markers += sample.orientation()
+    return mean
 
 
 def estimate_model(source: Input, *, progress: Progress | None = None) -> BackgroundModel:
@@ -30,6 +32,7 @@ def estimate_model(source: Input, *, progress: Progress | None = None) -> Backgr
     sample = draw(source, _stage(progress, 0, 3))
     blend, gains = solve(sample)
     mean = blend.mean(sample.images(_stage(progress, 1, 3)), gains)
+    mean.markers += sample.orientation()
     return BackgroundModel.measure(mean, sample.images(_stage(progress, 2, 3)), blend)
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import struct
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -27,6 +28,8 @@ MOST_FRAMES = 160
 MOST_JPEG_BYTES = 160 << 20
 MOST_PATCH_BYTES = 128 << 20
 OVERSAMPLING = 8  # when most frames turn out to be damaged
+
+APP1, ORIENTATION = 0xE1, 0x0112
 
 SUBSAMPLINGS = {
     name: tuple((factors[0][0] // h, factors[0][1] // v) for h, v in factors)
@@ -85,6 +88,20 @@ class Sample:
         for done, data in enumerate(self._jpegs):
             progress(done / len(self))
             yield self._read(data)
+
+    def orientation(self) -> tuple[tuple[int, bytes], ...]:
+        """A segment that turns a picture as the first frame's Exif does, and holds nothing else; or none."""
+        for code, payload in read_dct(self._jpegs[0], luma_only=True).markers:
+            if code == APP1 and payload.startswith(b"Exif\0\0"):
+                from PIL.Image import Exif
+
+                theirs, ours = Exif(), Exif()
+                with suppress(SyntaxError, struct.error):
+                    theirs.load(payload)
+                if theirs.get(ORIENTATION) in range(2, 9):
+                    ours[ORIENTATION] = theirs[ORIENTATION]
+                    return ((APP1, ours.tobytes()),)
+        return ()
 
     def _read(self, data: bytes) -> DCTImage:
         image = read_dct(data)

@@ -1,11 +1,13 @@
 """dctbg background: the empty scene, from a cluttered recording or a few photos."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 import numpy as np
 
 from dctbg.background import estimate_background, estimate_model
+from dctbg.background.sample import APP1
 from dctbg.cli.overwrite import check_output, force_option
 from dctbg.cli.terminal import note, progress_bar
 from dctbg.files import atomic_write
@@ -47,7 +49,7 @@ def background(sources: tuple[str, ...], output: Path, variance: Path | None, fo
         else:
             white = max(float(model.variance.max()), 1.0)
             levels = np.rint(model.variance * (255 / white)).astype(np.uint8)
-            _write(DCTImage.from_pixels(levels, quality=100), variance)
+            _write(replace(DCTImage.from_pixels(levels, quality=100), markers=mean.markers), variance)
             note(f"{variance}: white is a variance of {white:.0f}")
 
 
@@ -63,5 +65,6 @@ def _write(image: DCTImage, path: Path) -> None:
         return
     from PIL import Image
 
+    pixels = image.to_gray() if image.color_space == "gray" else image.to_rgb()
     with atomic_write(path) as file:
-        Image.fromarray(image.to_gray() if image.color_space == "gray" else image.to_rgb()).save(file, "PNG")
+        Image.fromarray(pixels).save(file, "PNG", exif=dict(image.markers).get(APP1))

@@ -38,6 +38,25 @@ def test_photos_can_be_named_one_by_one(dctbg_here):
     assert error("empty.png").max() < 40
 
 
+@pytest.mark.parametrize("name", ["empty.jpg", "empty.png"])
+def test_upright_photos_stay_upright_and_pass_on_no_other_metadata(dctbg_here, name):
+    exif = Image.Exif()
+    exif.update({0x0112: 6, 0x013B: "the photographer"})
+    for photo in "a.jpg", "b.jpg":
+        Image.fromarray(SCENE.background).save(photo, exif=exif)
+    assert dctbg_here("background", "a.jpg", "b.jpg", "-o", name).status == 0
+    assert dict(Image.open(name).getexif()) == {0x0112: 6}
+
+
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
+@pytest.mark.parametrize("rest", [b"", b"garbage!", b"II*\0", b"II*\0\x08\0\0\0\x05"])
+def test_broken_metadata_is_passed_over(dctbg_here, rest):
+    for photo in "a.jpg", "b.jpg":
+        Image.fromarray(SCENE.background).save(photo, exif=b"Exif\0\0" + rest)
+    assert dctbg_here("background", "a.jpg", "b.jpg", "-o", "empty.jpg").status == 0
+    assert not Image.open("empty.jpg").getexif()
+
+
 def test_the_variance_as_numbers_and_as_a_picture(dctbg_here, recording):
     assert dctbg_here("background", recording, "-o", "a.jpg", "--variance", "v.npy").status == 0
     result = dctbg_here("background", recording, "-o", "b.jpg", "--variance", "v.png")
