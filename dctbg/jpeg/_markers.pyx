@@ -51,7 +51,7 @@ cdef int read_first_scan(Picture* picture, const uint8_t* data, Py_ssize_t size,
         raise TruncatedJpegError("the data ends after one byte" if size else "the data is empty")
     if data[0] != 0xFF or data[1] != SOI:
         kind = OTHER_FORMATS.get(data[:min(size, 4)])
-        raise CorruptJpegError(f"not a JPEG: this is a {kind} file" if kind else "not a JPEG: no start marker")
+        raise CorruptJpegError(f"not a JPEG, but a {kind} file" if kind else "not a JPEG: no start marker")
     memset(picture, 0, sizeof(Picture))
     picture.data, picture.size, picture.offset = data, size, 2
     picture.adobe_transform = -1

@@ -291,13 +291,12 @@ cdef void race(Job* job, Py_ssize_t share, Trail* trails) noexcept nogil:
     """Start the other lanes ahead of lane 0, and run until each has reached the next one's share."""
     cdef Lanes* lanes = job.lanes
     cdef Lane* lane
-    cdef Cursor guess
     cdef Py_ssize_t number, busy, start = lanes.lane[0].at.position
     for number in range(LANES):
         trails[number].count = 0
         if number:  # one MCU in, which leaves room for the start of whichever MCU it joins in
-            guess = Cursor(start + number * share, lanes.mcu_size)
-            lanes.lane[number] = Lane(guess, guess.filled, 0, False)
+            lanes.lane[number].at = Cursor(start + number * share, lanes.mcu_size)
+            lanes.lane[number].first = lanes.mcu_size
     for _ in range(TRAIL):
         busy = 0
         for number in range(LANES):
