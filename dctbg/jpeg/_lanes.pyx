@@ -20,6 +20,13 @@ from dctbg.jpeg._steps cimport (
 from dctbg.jpeg.zigzag import ZIGZAG
 
 
+cdef extern from *:
+    """
+    static inline Py_ssize_t dctbg_opaque(Py_ssize_t x) { __asm__ volatile("" : "+r"(x)); return x; }
+    """
+    # Stops the compiler from sharing a sum between expressions, which would cost a register that lanes need.
+    Py_ssize_t opaque "dctbg_opaque"(Py_ssize_t) noexcept nogil
+
 cdef uint8_t zigzag[64]
 zigzag[:] = ZIGZAG.tolist()
 
@@ -181,7 +188,7 @@ cdef inline Registers resume(Lanes* lanes, Py_ssize_t number) noexcept nogil:
 
 cdef inline void suspend(Lanes* lanes, Py_ssize_t number, const Registers* lane) noexcept nogil:
     lanes.lane[number].at.position = position(lanes, number, lane)
-    lanes.lane[number].at.filled = lane.last + 1
+    lanes.lane[number].at.filled = opaque(lane.last) + 1
 
 
 cdef inline void step(
@@ -193,7 +200,7 @@ cdef inline void step(
         slow_step(lanes, number)
         lane[0] = resume(lanes, number)
         return
-    put(lanes, number, lane.last + <uint8_t>(now >> FIRST_ADVANCE), now >> FIRST_VALUE, natural)
+    put(lanes, number, opaque(lane.last + <uint8_t>(now >> FIRST_ADVANCE)), now >> FIRST_VALUE, natural)
     lane.last += <uint8_t>(now >> ADVANCE)
     put(lanes, number, lane.last, (lane.window >> (-now & (WINDOW_BITS - 1))) + (now >> LAST_BASE), natural)
     lane.last |= <uint32_t>now >> FINISH

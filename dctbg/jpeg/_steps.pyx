@@ -65,7 +65,8 @@ cdef inline const Step* seconds_after(Seconds* seconds, Py_ssize_t taken) noexce
         for index in range(span):
             single = seconds.singles[index << taken]
             fits = (<uint16_t>(single >> FIRST_VALUE) <= room) & (<uint8_t>single <= STEP_BITS - taken)
-            seconds.steps[span + index] = single & ~(field(255, FIRST_ADVANCE) | field(-1, FIRST_VALUE)) & -fits
+            single &= ~(field(255, FIRST_ADVANCE) | field(-1, FIRST_VALUE))
+            seconds.steps[span + index] = single & -fits
     return &seconds.steps[span]
 
 
