@@ -20,7 +20,7 @@ from dctbg.jpeg._unstuff cimport CLEAN, CUT_SHORT, DAMAGED, Coded
 
 cdef enum:
     STRIP = 96 * 64             # coefficients handed on at a time: they stay in the first-level cache
-    GUESSED_SHARE = 480 * 64    # coefficients that a lane should get in one race
+    GUESSED_SHARE = 360 * 64    # coefficients that a lane should get in one race
     RESTART_SHARE = 192 * 64    # fewer, as no work is lost in joining
     LARGEST_SHARE = 8 * 8192    # in bits
     SMALLEST_SHARE = 8 * 96
@@ -280,9 +280,9 @@ cdef Py_ssize_t choose_share(const Job* job) noexcept nogil:
     cdef Py_ssize_t bits = job.end - BURST_BITS - job.lanes.lane[0].at.position
     if bits <= 0:
         return 0
+    cdef Py_ssize_t race_mcus = LANES * GUESSED_SHARE // job.lanes.mcu_size
     cdef Py_ssize_t races = max(
-        divide_up(job.mcus_left, LANES * GUESSED_SHARE // job.lanes.mcu_size),
-        divide_up(bits, LANES * LARGEST_SHARE),
+        (job.mcus_left + race_mcus // 2) // race_mcus, divide_up(bits, LANES * LARGEST_SHARE)
     )
     return bits // (LANES * races)
 
