@@ -12,7 +12,7 @@ from libc.string cimport memcpy, memset
 from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
 from dctbg._huffman cimport LARGEST_SIZE
 from dctbg.jpeg._blocks cimport clear_block
-from dctbg.jpeg._lanes cimport BURST_BITS, CAPACITY, LANES, Cursor, Lane, burst, walk
+from dctbg.jpeg._lanes cimport BURST_BITS, BURST_BLOCKS, CAPACITY, LANES, Cursor, Lane, burst, walk
 from dctbg.jpeg._markers cimport MAX_COMPONENTS, MAX_MCU_BLOCKS, divide_up
 from dctbg.jpeg._steps cimport DC_TAG
 from dctbg.jpeg._unstuff cimport CLEAN, CUT_SHORT, DAMAGED, Coded
@@ -78,9 +78,9 @@ cdef inline bint is_open(const Job* job) noexcept nogil:
     return job.mcus_left > 0 and job.outcome == CLEAN
 
 
-cdef inline bint nears_end(const Job* job, const Lane* lane) noexcept nogil:
-    """Whether another burst might take it past the data."""
-    return lane.at.position > job.end - BURST_BITS
+cdef inline bint nears_end(const Job* job, Py_ssize_t position) noexcept nogil:
+    """Whether a burst from here might run past the data."""
+    return position > job.end - BURST_BITS
 
 
 cdef inline unsigned int biased(int16_t tagged) noexcept nogil:
@@ -220,14 +220,19 @@ cdef Py_ssize_t deal(Job* job, Py_ssize_t piece, Py_ssize_t* goals) noexcept nog
 
 
 cdef void run_to_goals(Job* job, const Py_ssize_t* goals) noexcept nogil:
-    """Run each lane past the restart at its goal; in the scan's last interval, to just before its end."""
+    """Run each lane past the restart at its goal. No restart guards the scan's end, so stop short of that."""
+    cdef const Coded* coded = job.lanes.coded
     cdef Lane* lane
-    cdef Py_ssize_t number, running
+    cdef Py_ssize_t number, running, landing, jumps = 64 * BURST_BLOCKS // job.lanes.restart_period
     while True:
         running = 0
         for number in range(LANES):
             lane = &job.lanes.lane[number]
-            lane.parked = not goals[number] or lane.at.filled > goals[number] or nears_end(job, lane)
+            landing = coded.starts[min(lane.next_piece + jumps, coded.count - 1)]  # the furthest in one burst
+            lane.parked = (
+                not goals[number] or lane.at.filled > goals[number]
+                or nears_end(job, max(lane.at.position, landing))
+            )
             running += not lane.parked
         if running < 2:
             return
@@ -301,7 +306,7 @@ cdef void race(Job* job, Py_ssize_t share, Trail* trails) noexcept nogil:
         busy = 0
         for number in range(LANES):
             lane = &lanes.lane[number]
-            lane.parked = lane.at.filled > CAPACITY or nears_end(job, lane)
+            lane.parked = lane.at.filled > CAPACITY or nears_end(job, lane.at.position)
             busy += not lane.parked and lane.at.position < start + (number + 1) * share
         if busy < 2:
             return

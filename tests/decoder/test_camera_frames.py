@@ -165,6 +165,14 @@ def test_every_interval_that_is_cut_short_is_noticed(frame, cpu_level):
         assert_damaged(frame[: at - 2] + frame[at:])
 
 
+def test_spare_bytes_do_not_hide_a_cut_in_a_short_last_interval(cpu_level):
+    for seed in range(40):
+        frame = photo(seed=seed, subsampling=1, quality=20, restart_marker_blocks=4)
+        for spare in 150, 250:
+            spaced = insert(frame, restart_offsets(frame), bytes(spare))
+            assert_damaged(spaced[:-4] + EOI, dctbg.TruncatedJpegError)
+
+
 def test_zeros_at_the_end_of_a_scan_header():
     assert_same(edited(PLAIN, SOS, 7, bytes(3)), PLAIN)
 
