@@ -16,13 +16,14 @@ cdef class Model:
     # Geometry, fixed from one restart to the next. Evidence and labels lie on a grid of cells.
     cdef Layout layout  # `quant` is that of the frame in hand
     cdef Py_ssize_t block_rows, block_cols, mcu_count, mcu_luma
-    cdef Py_ssize_t scale  # luma blocks across a cell
+    cdef readonly Py_ssize_t scale  # luma blocks across a cell
     cdef Py_ssize_t rows, cols, count  # of cells
     cdef readonly tuple size
     cdef readonly tuple geometry  # (width, height, sampling), or None before the first frame
 
     # The frame in hand.
     cdef double dt  # seconds since the last good frame; positive, and at most MAX_GAP
+    cdef bint with_mask
     cdef int16_t* evidence
     cdef uint8_t* labels  # 1 on foreground
     cdef uint8_t* changed  # 1 where a cell changed just now; read on foreground only

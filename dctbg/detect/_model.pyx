@@ -36,6 +36,7 @@ cdef class Model:
         self.layout = self.decoder.layout
         cdef double gap = time - self.time
         self.dt = min(max(gap if gap > 0 else self.frame_time, MIN_GAP), MAX_GAP)
+        self.with_mask = with_mask
         self.prepare()
         self.decoder.stream(measure_blocks, <void*>self)
 

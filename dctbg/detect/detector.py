@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from dctbg.detect._correlation import CorrelationModel
 from dctbg.detect._model import Model
+from dctbg.detect.cues._model import CueModel
+from dctbg.detect.cues.weights import default_networks
 from dctbg.detect.detection import Detection
 from dctbg.detect.planes import resampled
 from dctbg.frame import Frame
@@ -38,7 +40,7 @@ class Detector:
 
     def __init__(
         self,
-        cues: Literal["all", "correlation"] = "correlation",
+        cues: Literal["all", "correlation"] = "all",
         *,
         fps: float = 25,
         sensitivity: float = 0.5,
@@ -53,13 +55,19 @@ class Detector:
             raise ValueError(f"fps must be a positive number, not {fps}")
         if not 0 <= sensitivity <= 1:
             raise ValueError(f"sensitivity must be from 0 to 1, not {sensitivity}")
+        if table is not None and cues != "correlation":
+            raise ValueError("a calibration table is only for cues='correlation'")
         self._settings = {"cues": cues, "fps": float(fps), "sensitivity": float(sensitivity)}
         self._table = MatchTable.load(table) if isinstance(table, str | os.PathLike) else table
         self._max_pixels = max_pixels
         self._lock = threading.Lock()
 
         decoder = Decoder(max_pixels=max_pixels, max_bytes=max_bytes)
-        self._model: Model = CorrelationModel(decoder, fps, sensitivity, self._table or MatchTable.default())
+        self._model: Model
+        if cues == "all":
+            self._model = CueModel(decoder, fps, sensitivity, default_networks())
+        else:
+            self._model = CorrelationModel(decoder, fps, sensitivity, self._table or MatchTable.default())
 
         if isinstance(background, str | os.PathLike):
             background = read_dct(background, max_pixels=max_pixels, max_bytes=max_bytes)

@@ -3,7 +3,7 @@ import pytest
 from dctbg.bench.scene import Scene
 
 
-@pytest.fixture(params=["correlation"])
+@pytest.fixture(params=["all", "correlation"])
 def cues(request):
     """Run the test once with each model."""
     return request.param

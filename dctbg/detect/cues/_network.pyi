@@ -1,0 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
+class Network:
+    def __init__(self, weights: NDArray[np.int16]) -> None: ...
+    def last_visit(self) -> tuple[NDArray[np.int32], NDArray[np.int16], NDArray[np.int16]]: ...

@@ -1,0 +1,178 @@
+"""What the default detector sees through, keeps and lets go. None of these scenes is in its fit."""
+
+import io
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+from dctbg import Detector, Frame
+from dctbg.bench.scene import Scene
+
+WIDTH, HEIGHT = 320, 240
+EMPTY = Scene(WIDTH, HEIGHT, vehicles=0, walkers=0, clouds=0).background
+CRATE = np.random.default_rng(0).integers(20, 220, (4, 5, 3), np.uint8).repeat(10, 0).repeat(10, 1)
+GRAIN = np.random.default_rng(1).normal(0, 2, (HEIGHT + 64, WIDTH, 1)).astype(np.float32)
+ROWS, COLS = np.mgrid[0 : 1 : HEIGHT * 1j, 0 : 1 : WIDTH * 1j][..., None].astype(np.float32)
+
+
+def with_crate(left, top=150, scene=EMPTY):
+    picture = Image.fromarray(scene)
+    picture.paste(Image.fromarray(CRATE), (round(left), top))
+    return np.asarray(picture)
+
+
+def film(pixels_at, seconds, fps=10, start=0):
+    for index in range(round(start * fps), round(seconds * fps)):
+        shift, file = index * 37 % 64, io.BytesIO()
+        pixels = pixels_at(index / fps) + GRAIN[shift : shift + HEIGHT]
+        Image.fromarray(np.uint8(pixels.clip(0, 255))).save(file, "JPEG", quality=80)
+        yield Frame(file.getvalue(), index, index / fps)
+
+
+def moving_times(frames, detector=None):
+    detector = detector or Detector()
+    return [frame.time for frame in frames if detector.detect(frame).moving_boxes]
+
+
+def f_measure(scene, indices, first_scored, **options):
+    detector, hits, total = Detector(**options), 0, 0
+    for index in indices:
+        mask = detector.apply(Frame(scene.jpeg(index), index, index / scene.fps)) == 255
+        if index >= first_scored:
+            truth = scene.mask(index)
+            hits, total = hits + (mask & truth).sum(), total + mask.sum() + truth.sum()
+    return 2 * hits / total
+
+
+def with_clock(pixels, time):
+    picture = Image.fromarray(pixels)
+    text = f"12:{59 + int(time + 55) // 60:02}:{int(time + 55) % 60:02}"
+    ImageDraw.Draw(picture).text(
+        (8, 6), text, "white", ImageFont.load_default(18), stroke_width=1, stroke_fill=0
+    )
+    return np.asarray(picture)
+
+
+def in_new_sun(pixels, time):
+    """Over two seconds, all brightens but for the sharp shadow of a gable."""
+    sunlit = 0.55 + abs(COLS - 0.4) > ROWS
+    return pixels * (0.7 + 0.3 * min(time / 2, 1) * sunlit)
+
+
+def swaying(pixels, time):
+    """The top of the picture moves as leaves do."""
+    rows, cols = np.indices((HEIGHT, WIDTH))
+    offset = 2 * np.sin(rows / 5 + 7 * time) * np.sin(cols / 9 + 4 * time) * (rows < 100)
+    return pixels[rows, (cols + np.rint(offset).astype(int)) % WIDTH]
+
+
+SUDDEN = {
+    "lamp": lambda pixels, time: pixels * (1.2 - 0.6 * COLS),
+    "exposure": lambda pixels, time: pixels * (0.5 if time % 2 < 1 else 1.1),
+    "white balance": lambda pixels, time: pixels * np.float32([1.1, 1, 0.85]),
+    "flicker": lambda pixels, time: pixels * (0.92 + 0.08 * np.sin(12 * ROWS + 11 * time)),
+    "infrared": lambda pixels, time: 0.8 * pixels[..., 1:2].repeat(3, 2),
+    "sun": lambda pixels, time: in_new_sun(pixels, time) / 0.7 * 0.9,
+}
+LASTING = {
+    "clock": with_clock,
+    "shake": lambda pixels, time: np.roll(
+        pixels, np.rint(1.4 * np.sin([23 * time, 31 * time])).astype(int), (0, 1)
+    ),
+    "sway": swaying,
+}
+
+
+@pytest.mark.parametrize("name", [*SUDDEN, *LASTING])
+def test_a_nuisance_is_not_motion_and_hides_none(name):
+    def disturbed(pixels, time):
+        if name in LASTING:
+            return LASTING[name](pixels, time)
+        return SUDDEN[name](pixels, time - 4) if time >= 4 else pixels
+
+    settled = 2 if name in ("shake", "sway") else 0
+    assert [t for t in moving_times(film(lambda t: disturbed(EMPTY, t), 8)) if t >= settled] == []
+    seen = moving_times(film(lambda t: disturbed(with_crate(120 * (t - 3) - 50), t), 8))
+    seen = [time for time in seen if time >= settled]
+    assert 3 < seen[0] < 3.5
+    assert 5.7 < seen[-1] < 6.5
+    assert len(seen) >= 25
+
+
+@pytest.mark.parametrize("fps", [2, 30])
+def test_a_clock_is_not_motion_at_any_rate(fps):
+    assert moving_times(film(lambda time: with_clock(EMPTY, time), 7, fps)) == []
+
+
+@pytest.mark.parametrize("fps", [2, 25])
+def test_what_leaves_after_the_start_leaves_no_ghost(fps):
+    detector = Detector()
+    moving_times(film(lambda time: with_crate(100 + 100 * max(time - 2, 0)), 6, fps), detector)
+    for frame in film(lambda time: EMPTY, 8, fps, start=6):
+        assert detector.detect(frame).boxes == []
+    assert (
+        abs(detector.background().to_rgb()[150:190, 100:150] - np.float32(EMPTY[150:190, 100:150])).mean() < 5
+    )
+
+
+def test_a_waiting_thing_stays_foreground_and_a_parked_one_is_absorbed():
+    detector = Detector()
+    assert max(moving_times(film(lambda time: with_crate(min(60 * time - 110, 130)), 6), detector)) < 4.5
+    waiting = list(film(lambda time: with_crate(130), 4, 2))
+    shares = {}
+    for index in range(12, 480):
+        found = detector.detect(Frame(waiting[index % 8].data, index, index / 2), mask=True)
+        assert not found.moving_boxes
+        shares[index / 2] = found.mask[150:190, 130:180].mean() / 255
+    assert min(share for time, share in shares.items() if time < 130) > 0.9
+    assert shares[239] == 0
+
+
+def test_recovers_when_the_camera_is_turned():
+    other_view, detector = np.roll(EMPTY, (45, 70), (0, 1)), Detector()
+    moving_times(film(lambda time: EMPTY if time < 40 else other_view, 46, 2), detector)
+    assert detector.detect(next(film(lambda time: other_view, 47, start=46))).boxes == []
+    assert moving_times(
+        film(lambda time: with_crate(100 * (time - 47), scene=other_view), 48, start=47), detector
+    )
+
+
+@pytest.mark.parametrize(
+    ("width", "height", "fps"), [(160, 120, 10), (320, 240, 2), (320, 240, 30), (640, 480, 5), (1283, 722, 2)]
+)
+def test_masks_follow_outlines_under_clouds_at_any_size_and_rate(width, height, fps):
+    scene = Scene(width, height, arrival=2, fps=fps)
+    assert f_measure(scene, range(5 * fps), 3 * fps) > (0.85 if width > 160 else 0.7)  # walkers are 4 px wide
+
+
+def test_probability_is_the_share_of_foreground():
+    scene, detector, pairs = Scene(WIDTH, HEIGHT, arrival=1, fps=10), Detector(), []
+    for frame in scene.frames(50):
+        share = scene.mask(frame.index).reshape(30, 8, 40, 8).mean((1, 3))
+        pairs.append([detector.detect(frame).probability.ravel(), share.ravel()])
+    probability, share = np.concatenate(pairs, 1)
+    bins = np.digitize(probability, [0.05, 0.35, 0.65, 0.95])
+    means = [share[bins == number].mean() for number in range(5)]
+    assert means == sorted(means)
+    assert means[0] < 0.01
+    assert means[-1] > 0.9
+
+
+def test_sensitivity_decides_on_faint_things():
+    def faint(time):
+        return EMPTY + (time > 2) * 0.18 * (with_crate(80 * (time - 2)) - np.float32(EMPTY))
+
+    frames = list(film(faint, 5))
+    areas = []
+    for sensitivity in 0, 0.5, 1:
+        detector = Detector(sensitivity=sensitivity)
+        areas.append(sum(detector.detect(frame).blocks.sum() for frame in frames))
+    assert areas[0] < areas[1] < areas[2]
+
+
+def test_masks_change_nothing_else(frames):
+    plain, painting = Detector(), Detector()
+    for frame in frames:
+        assert np.array_equal(plain.detect(frame).probability, painting.detect(frame, mask=True).probability)
+    assert np.array_equal(plain.background().Y, painting.background().Y)
