@@ -146,7 +146,7 @@ def thin(jpegs: Iterable[bytes], count: int) -> list[bytes]:
         if number % stride == 0:
             kept.append(data)
             size += len(data)
-        while len(kept) > 2 * count or (size > MOST_JPEG_BYTES and len(kept) > 2):
+        while len(kept) > max(2 * count, 1) or (size > MOST_JPEG_BYTES and len(kept) > 2):
             kept, stride = kept[::2], 2 * stride
             size = sum(map(len, kept))
     return [kept[number] for number in spread(len(kept), count)]

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from scanning import FPS, LENGTH, events_in, record, street, true_span
+from small_frames import noise_jpeg
 
 from dctbg.bench.scene import Scene
 
@@ -85,3 +86,8 @@ def test_frames_that_change_size_make_no_event(dctbg_here):
     Path("a.mjpeg").write_bytes(b"".join([small.jpeg(0), small.jpeg(1), *street(vehicles=0)[1] * 10]))
     done = dctbg_here("scan", "a.mjpeg")
     assert (done.status, done.out) == (0, "")
+
+
+def test_a_recording_too_short_and_large_to_pay_for_an_opening_background(dctbg_here):
+    Path("a.mjpeg").write_bytes(noise_jpeg(0, (1280, 1024), quality=5) * 2)
+    assert dctbg_here("scan", "a.mjpeg").err.startswith("0 events; 2 frames read")
