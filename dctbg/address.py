@@ -12,7 +12,18 @@ _HOST = re.compile(r"(?:[^/?#]*@)?(?:\[[^]]*\]|[^:/?#@]*)(?::\d+)?(?=[/?])")
 _QUERY = re.compile(r"\?[\w.-]+=")
 # People leave @, / and # in passwords unescaped, so the login runs to the last @ before any query.
 _LOGIN = re.compile(r"([^:/?#]*)(?::(.*))?@", re.DOTALL)
-_SECRET_PARAMETER = re.compile(r"((?:pass\w*|pw[ds]?|pas|token|key|secret|auth\w*|sig\w*|[?&]p)=)[^&]*", re.I)
+# What else may be a password, once the login is off. Each first group is kept.
+_SECRETS = [
+    re.compile(pattern, re.IGNORECASE | re.DOTALL)
+    for pattern in (
+        # A parameter, up to the next one.
+        r"((?:pass\w*|pw[ds]?|pas|token|key|secret|(?:auth|sig|cred)\w*|[?&](?:p|pin))=).*?(?=&[\w.-]+=|\Z)",
+        # A login further on, as in a relay's ?src=rtsp://USER:PASSWORD@HOST.
+        r"(\w(?::|%3A))(?!/|%2F|\d+[/?]|[\da-f:]*\]).*(?=@|%40)",
+        # A port that is no number: the @ was left out.
+        r"^(\w+:/+[^/?:\[]*:)(?!\d*(?:[/?#]|\Z))[^/]*",
+    )
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +52,7 @@ class Address:
         return f"{self.scheme}://{self.rest}"
 
     def __str__(self) -> str:
-        return _SECRET_PARAMETER.sub(r"\1***", self.url())
+        return _masked(self.url())
 
 
 def is_url(name: str) -> bool:
@@ -53,7 +64,7 @@ def without_password(name: str) -> str:
     if not is_url(name) and os.path.lexists(name):
         return name
     scheme, _, password, rest = _split(name.strip())
-    return _SECRET_PARAMETER.sub(r"\1***", scheme + rest if scheme or password else name)
+    return _masked(scheme + rest if scheme or password else name)
 
 
 def read_password(path: Path) -> str:
@@ -61,6 +72,12 @@ def read_password(path: Path) -> str:
         return path.expanduser().read_text("utf-8-sig").rstrip("\r\n")
     except UnicodeError:
         raise ValueError(f"{path}: save the password as UTF-8") from None
+
+
+def _masked(url: str) -> str:
+    for secret in _SECRETS:
+        url = secret.sub(r"\1***", url)
+    return url
 
 
 def _from_environment(variable: str) -> str | None:

@@ -81,16 +81,17 @@ def text_outputs(
     inputs: Iterable[str | Path | None],
     force: bool,
     live: bool = False,
+    wrap: Callable[[TextIO], TextIO] = lambda file: file,
 ) -> list[Output]:
-    """What `text_options` ask for. `stack` closes the file."""
+    """What `text_options` ask for, each writing through `wrap(file)`. `stack` closes the file."""
     if csv == Path("-"):
         if as_json:
             raise click.UsageError("--json and '--csv -' cannot share stdout")
-        return [Csv(sys.stdout, live=live)]
-    outputs: list[Output] = [(JsonLines if as_json else Table)(sys.stdout, live=live)]
+        return [Csv(wrap(sys.stdout), live=live)]
+    outputs: list[Output] = [(JsonLines if as_json else Table)(wrap(sys.stdout), live=live)]
     if csv:
         check_output(csv, inputs=inputs, force=force)
         # Lazily, so that a mistyped source costs no earlier results.
         file = stack.enter_context(click.open_file(csv, "w", encoding="utf-8", lazy=not live))
-        outputs.append(Csv(cast(TextIO, file), live=live))
+        outputs.append(Csv(wrap(cast(TextIO, file)), live=live))
     return outputs

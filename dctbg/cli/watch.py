@@ -1,9 +1,11 @@
 """`dctbg watch`"""
 
 import os
+import sys
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, redirect_stderr, suppress
 from pathlib import Path
+from typing import TextIO, cast
 
 import click
 
@@ -15,7 +17,7 @@ from dctbg.cli.terminal import note
 from dctbg.events.alerts import Alerts
 from dctbg.events.wording import counted, printable
 from dctbg.watch.config import configure
-from dctbg.watch.detached import Detached
+from dctbg.watch.detached import DetachedFile
 from dctbg.watch.watcher import Watcher
 
 SAVE_INTERVAL = 900
@@ -59,26 +61,37 @@ def watch(
             raise PermissionError(f"{plan.state}: Permission denied")
 
     watchers: list[Watcher] = []
+    files: list[DetachedFile] = []
+
+    def detached(file: TextIO) -> TextIO:
+        files.append(stack.enter_context(DetachedFile(file)))
+        return cast(TextIO, files[-1])
+
     # SIGTERM is how a service is meant to stop, so it is no failure.
     with suppress(Terminated), ExitStack() as stack:
+        messages = DetachedFile(sys.stderr)
+        stack.enter_context(redirect_stderr(messages))
+        stack.callback(messages.close)  # while still in place, or its last complaint could get stuck
         told = alert_outputs(stack, plan.alerts, [camera.name for camera in plan.cameras], live=True)
         inputs = [config, *(camera.source for camera in plan.cameras)]
-        texts = text_outputs(stack, as_json=as_json, csv=csv, inputs=inputs, force=force, live=True)
-        written = [stack.enter_context(closing(Detached(output))) for output in texts]
+        texts = text_outputs(
+            stack, as_json=as_json, csv=csv, inputs=inputs, force=force, live=True, wrap=detached
+        )
+        written = [stack.enter_context(closing(output)) for output in texts]
         watchers += [Watcher(camera, [*written, *told], state=plan.state) for camera in plan.cameras]
         stack.callback(_stop, watchers)
-        _run(watchers, written)
+        _run(watchers, files)
     if any(watcher.failed for watcher in watchers):
         raise click.exceptions.Exit(1)
 
 
-def _run(watchers: list[Watcher], written: list[Detached]) -> None:
+def _run(watchers: list[Watcher], files: list[DetachedFile]) -> None:
     for watcher in watchers:
         watcher.start()
     saved = time.monotonic()
     while any(watcher.running for watcher in watchers):
         time.sleep(0.1)  # a signal that interrupts Thread.join can leave the thread marked as ended
-        if any(output.hung_up for output in written):
+        if any(file.hung_up for file in files):
             raise BrokenPipeError
         if time.monotonic() - saved > SAVE_INTERVAL:
             saved = time.monotonic()

@@ -5,11 +5,13 @@ from __future__ import annotations
 import io
 import itertools
 import logging
+import os
 import re
+import threading
 from contextlib import ExitStack, suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 from dctbg.events.event import Event
 from dctbg.frame import Frame
@@ -26,13 +28,23 @@ _UNBUFFERED = {"cluster_size_limit": "0", "flush_packets": "1"}
 log = logging.getLogger("dctbg")
 
 
-class _FlushingFile(io.BufferedWriter):
-    """Unlike an unbuffered file, it raises if the disk takes only part of a write."""
+class _MuxedFile(io.FileIO):
+    """Keeps its first failure and writes no more. PyAV prints or misplaces what its callbacks raise."""
+
+    error: OSError | None = None
 
     def write(self, data: ReadableBuffer, /) -> int:
-        count = super().write(data)
-        self.flush()
-        return count
+        rest = whole = memoryview(data)
+        try:
+            while rest and not self.error:
+                rest = rest[os.write(self.fileno(), rest) :]
+        except OSError as error:
+            self.error = error
+        return len(whole)
+
+    def check(self) -> None:
+        if self.error:
+            raise self.error
 
 
 class ClipFile:
@@ -42,10 +54,12 @@ class ClipFile:
         self.event = event
         self.path: Path | None = None
         self.snapshot: Path | None = None
-        self.failed = self.closed = False
+        self.failed = False
+        self.closed = threading.Event()
         self._folder, self._rate = folder, rate
         self._open_files = ExitStack()
         self._container: OutputContainer | None = None
+        self._file: _MuxedFile
         self._first_time = 0.0
         self._last_tick = -1
         self._frames = 0
@@ -63,6 +77,7 @@ class ClipFile:
             packet.stream, packet.time_base, packet.is_keyframe = container.streams[0], _MILLISECOND, True
             packet.pts = packet.dts = self._last_tick
             container.mux(packet)
+            self._file.check()
             self._frames += 1
         except (OSError, av.FFmpegError) as error:
             self._fail(error)
@@ -80,13 +95,14 @@ class ClipFile:
             self.path = None
         if self.path and self.event.best:
             self._write_snapshot(self.path.with_suffix(".jpg"), self.event.best)
-        self.closed = True
+        self.closed.set()
 
     def _open(self, first: Frame) -> OutputContainer:
         import av
 
-        file = self._open_files.enter_context(self._create())
-        container = av.open(file, "w", format="matroska", container_options=_UNBUFFERED)
+        self._file = self._open_files.enter_context(self._create())
+        self._open_files.callback(self._file.check)
+        container = av.open(self._file, "w", format="matroska", container_options=_UNBUFFERED)
         self._container = self._open_files.enter_context(container)
         rate = max(Fraction(self._rate).limit_denominator(1001), _MILLISECOND)
         stream = container.add_stream("mjpeg", rate=rate)
@@ -95,7 +111,7 @@ class ClipFile:
         self._first_time = first.time
         return container
 
-    def _create(self) -> BinaryIO:
+    def _create(self) -> _MuxedFile:
         """Take the first name that neither a clip nor a snapshot has."""
         self._folder.mkdir(parents=True, exist_ok=True)  # it may have been cleared away since the start
         stem = _stem(self.event)
@@ -103,7 +119,7 @@ class ClipFile:
             path = self._folder / f"{name}.mkv"
             if not path.with_suffix(".jpg").exists():
                 with suppress(FileExistsError):
-                    file = _FlushingFile(io.FileIO(path, "x"))
+                    file = _MuxedFile(path, "x")
                     break
         self.path = path
         return file

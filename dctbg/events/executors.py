@@ -10,6 +10,7 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 
 _CONNECT_SECONDS = 10
+_GRACE_SECONDS = 3
 
 _stop = ctypes.c_bool()  # in a pool's worker, memory shared with the parent
 
@@ -65,6 +66,8 @@ def dask_cluster(address: str) -> Iterator[Executor]:
 def _prepare_worker(stop: ctypes.c_bool) -> None:
     global _stop
     _stop = stop
+    # SIGTERM may reach the whole group. The parent then asks for what was found, so death is put off.
+    signal.signal(signal.SIGTERM, lambda *_: signal.alarm(_GRACE_SECONDS))
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -33,6 +33,7 @@ class Hook:
             self._words = shlex.split(command) if isinstance(command, str) else list(command)
         except ValueError as error:
             raise ValueError(f"the command for events cannot be split into words: {error}") from None
+        self._words[:1] = map(os.path.expanduser, self._words[:1])
         if not self._words or not shutil.which(self._words[0]):
             raise ValueError(
                 f"the command for events, {''.join(self._words[:1])!r}, is no program that can run"

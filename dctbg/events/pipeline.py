@@ -113,7 +113,7 @@ class Pipeline:
         self._size = size
         self.area.resize(size)
         if self.clips:
-            self.clips.restart(self._time)
+            self.clips.restart()
 
     def _started(self, event: Event) -> None:
         if self._live:

@@ -55,8 +55,8 @@ def scan_recording(
         check_frames(findings.source, pipeline.frames, pipeline.damaged, pipeline.first_damage)
     except SourceError as error:
         findings.error = describe(error)
-    except ValueError as error:  # such as a background of another size
-        findings.error = f"{findings.source}: {error}"
+    except (ValueError, MemoryError) as error:  # such as a background of another size
+        findings.error = f"{findings.source}: {describe(error)}"
     else:
         if pipeline.clips and pipeline.clips.failures:
             findings.error = f"{findings.source}: {pipeline.clips.failures} of its clips could not be written"

@@ -1,5 +1,10 @@
 """Numbers and names as people read them."""
 
+import re
+
+# Controls, line breaks, marks that reverse the text after them, and undecodable bytes.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
 
 def clock(seconds: float) -> str:
     """A place in a recording, such as 1:02:03.4."""
@@ -14,7 +19,7 @@ def counted(count: int, noun: str) -> str:
 
 def printable(text: str) -> str:
     """Spell out control characters, and the bytes of a file name that are not text."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+    return _UNPRINTABLE.sub(lambda letter: ascii(letter[0])[1:-1], text)
 
 
 def totals(frames: int, damaged: int, seconds: float) -> str:

@@ -6,6 +6,7 @@ from abc import abstractmethod
 from collections.abc import Generator, Iterator
 from contextlib import closing
 
+from dctbg.address import Address
 from dctbg.errors import SourceError
 from dctbg.frame import Frame
 from dctbg.sources.source import Source, log
@@ -16,6 +17,8 @@ Arrivals = Generator[tuple[float | None, bytes], None, None]
 FIRST_WAIT, LONGEST_WAIT = 0.25, 15.0
 STEADY_SECONDS = 5
 """A connection that lasted this long was a success, so its loss is news."""
+MOST_REFUSALS = 3
+"""A login that has worked may be refused so often in a row, at the longest wait, while a camera starts up."""
 MOST_DRIFT = 5
 """Seconds by which a camera's timestamps may part from our clock before they are set to it."""
 
@@ -31,9 +34,14 @@ class NotACameraError(LinkError):
 class LoginError(SourceError):
     """The camera refuses the login. Trying again could lock the account."""
 
-    def __init__(self, name: str, has_password: bool) -> None:
-        needed = "the camera wants a login: put USER@ before its host and set DCTBG_PASSWORD"
-        super().__init__(f"{name}: {'the user name or password is wrong' if has_password else needed}")
+    def __init__(self, address: Address) -> None:
+        if not address.user:
+            cause = "the camera wants a login: put USER@ before its host"
+        elif address.password is None:
+            cause = "the camera wants a password: set DCTBG_PASSWORD"
+        else:
+            cause = "the user name or password is wrong"
+        super().__init__(f"{address}: {cause}")
 
 
 class Camera(Source):
@@ -57,7 +65,7 @@ class Camera(Source):
         """The frames of one connection. It ends when the camera hangs up, or with a SourceError."""
 
     def __iter__(self) -> Iterator[Frame]:
-        wait, trouble, lost = FIRST_WAIT, None, False
+        wait, trouble, lost, refusals = FIRST_WAIT, None, False, 0
         while not self._closed.is_set():
             connected, count, self._origin = time.monotonic(), self._count, None
             try:
@@ -70,7 +78,16 @@ class Camera(Source):
                             lost = False
                         yield self._frame(stamp, data)
                 raise LinkError("the stream ended")
+            except LoginError:
+                refusals = 1 if self._count > count else refusals + 1
+                if not self._count or refusals > MOST_REFUSALS:
+                    raise
+                log.warning("%s: the login is refused; trying again in %g s", self.name, LONGEST_WAIT)
+                lost = True
+                self._closed.wait(LONGEST_WAIT)
             except LinkError as error:
+                if self._count > count:
+                    refusals = 0
                 if self._closed.is_set():
                     return
                 if not self._count and (not self._patient or isinstance(error, NotACameraError)):

@@ -43,6 +43,8 @@ class HttpCamera(Camera):
                 yield from self._poll(session)
         except ValueError:  # the library's message would quote the URL
             raise NotACameraError("the URL is not valid") from None
+        except KeyError:  # from a Digest challenge without a realm or a nonce
+            raise NotACameraError("its login challenge is not valid") from None
         except (LinkError, LoginError):
             raise
         except (OSError, urllib3.exceptions.HTTPError) as error:
@@ -80,7 +82,7 @@ class HttpCamera(Camera):
             return response
         response.close()
         if response.status_code == HTTPStatus.UNAUTHORIZED:
-            raise LoginError(self.name, password is not None)
+            raise LoginError(self._address)
         busy = response.status_code >= 500 or response.status_code in (408, 409, 423, 429)
         raise (LinkError if busy else NotACameraError)(f"it answers with HTTP status {response.status_code}")
 

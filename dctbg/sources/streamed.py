@@ -60,7 +60,7 @@ class RtspCamera(_StreamedCamera):
             url = self._address.url(login=True)
             return av.open(url, "r", options=options, timeout=self._timeout, metadata_errors="ignore")
         except av.error.HTTPUnauthorizedError:
-            raise LoginError(self.name, self._address.password is not None) from None
+            raise LoginError(self._address) from None
 
 
 class UsbCamera(_StreamedCamera):

@@ -84,7 +84,7 @@ def _load(path: Path) -> dict[str, object]:
 
 def _named(written: str, secrets: set[str]) -> tuple[str, "_Table"]:
     named = None if os.path.lexists(written) else _NAMED.fullmatch(written)
-    name, source = named.groups() if named else (without_password(written), written)
+    name, source = map(str.strip, named.groups()) if named else (without_password(written), written)
     return "stdin" if name == "-" else name, _Table({"source": source}, "", None, secrets)
 
 

@@ -1,47 +1,65 @@
-"""Keeps an output that may block, such as a pipe or a disk, away from the cameras."""
+"""Keeps a pipe that nobody reads, or a disk that is full, away from the cameras."""
 
+import io
 import logging
-from collections.abc import Callable
-from dataclasses import replace
+import os
 from functools import partial
+from typing import TextIO
 
-from dctbg.events.event import Event
-from dctbg.events.outputs import Output
+from dctbg.errors import describe
 from dctbg.events.worker import Worker
 
-MOST_WAITING = 10_000
+MOST_WAITING = 4 << 20
+"""Bytes: some ten thousand events."""
+PATIENCE = 5
+"""Seconds for which closing waits."""
 
 log = logging.getLogger("dctbg")
 
 
-class Detached:
-    """An output on a thread of its own."""
+class DetachedFile(io.TextIOBase):
+    """Writes to the descriptor of `file` on a thread of its own. `write` neither waits nor raises.
 
-    def __init__(self, output: Output) -> None:
+    It goes around the file's buffer, whose lock would keep Python from exiting while a write is stuck.
+    """
+
+    def __init__(self, file: TextIO) -> None:
         self.hung_up = False
-        """Whether it writes to a pipe that nobody reads any more."""
-        self._output = output
-        self._worker = Worker("writing events", MOST_WAITING)
-        self._behind = False
+        """Whether it is a pipe that its reader has closed."""
+        self._file = file
+        self._worker = Worker(str(file.name), MOST_WAITING)
+        self._unwritten = bytearray()  # what a full disk refused; it goes out before the next text
+        self._behind = self._failing = False
 
-    def started(self, event: Event) -> None:
-        self._submit(self._output.started, event)
-
-    def ended(self, event: Event) -> None:
-        self._submit(self._output.ended, event)
+    def write(self, text: str, /) -> int:
+        data = text.encode(self._file.encoding, "backslashreplace")
+        queued = len(self._unwritten) < MOST_WAITING and self._worker.submit(
+            partial(self._send, data), len(data) or 1
+        )
+        was_behind, self._behind = self._behind, not queued
+        if self._behind and not was_behind:
+            log.error("%s: too much is waiting to be written, so later lines are lost", self._file.name)
+        return len(text)
 
     def close(self) -> None:
-        self._worker.submit(partial(self._run, self._output.close), 0)
-        self._worker.close()
+        """Write what waits, unless that takes too long. Later text is dropped."""
+        self._worker.submit(partial(self._send, b""), 0)
+        self._worker.close(PATIENCE)
 
-    def _submit(self, announce: Callable[[Event], None], event: Event) -> None:
-        job = partial(self._run, partial(announce, replace(event, best=None)))  # its frame is heavy
-        was_behind, self._behind = self._behind, not self._worker.submit(job)
-        if self._behind and not was_behind:
-            log.error("%d events wait to be written, so later ones are lost", MOST_WAITING)
+    def __del__(self) -> None:
+        """A file would close again as it is collected, and wait again."""
 
-    def _run(self, write: Callable[[], None]) -> None:
+    def _send(self, data: bytes) -> None:
+        self._unwritten += data
         try:
-            write()
+            while self._unwritten:
+                del self._unwritten[: os.write(self._file.fileno(), self._unwritten)]
         except BrokenPipeError:
             self.hung_up = True
+            self._unwritten.clear()
+        except OSError as error:
+            if not self._failing:
+                self._failing = True
+                log.error("%s: %s; trying again with each line", self._file.name, describe(error))
+        else:
+            self._failing = False

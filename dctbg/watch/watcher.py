@@ -150,7 +150,9 @@ class Watcher:
             self._feed(frame)
 
     def _feed(self, frame: Frame) -> None:
-        if self.pipeline.feed(frame) is not None:
+        if (found := self.pipeline.feed(frame)) is not None:
+            if self._last_seen == -math.inf:
+                log.info("%s: watching, %dx%d", self.name, *found.size)
             self._last_seen = time.monotonic()
             self._go_online(True)
             return

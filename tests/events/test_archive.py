@@ -71,7 +71,8 @@ def test_a_recording_that_always_kills_its_worker_does_not_stop_the_rest(archive
     assert "died" in scanned[1].error
 
 
-def test_an_interrupted_run_keeps_what_it_had(archive, tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_keeps_what_it_had(archive, tmp_path, stop):
     endless, short = tmp_path / "endless.mjpeg", archive / "month/3.mjpeg"
     os.mkfifo(endless)
     outputs = ["--json", "--report", tmp_path / "out.html", "--clips", tmp_path / "clips"]
@@ -80,10 +81,10 @@ def test_an_interrupted_run_keeps_what_it_had(archive, tmp_path):
             pipe.write(short.read_bytes() * 2)
             wait_until(lambda: len(list(tmp_path.glob("clips/*.jpg"))) >= 2)
             wait_until(lambda: list(tmp_path.glob("clips/*month_3*.jpg")))
-            os.killpg(scan.pid, signal.SIGINT)
+            os.killpg(scan.pid, stop)
             while True:
                 pipe.write(short.read_bytes())
         out, err = scan.communicate(timeout=60)
-    assert scan.returncode == 130 and b"Traceback" not in err
+    assert scan.returncode == 128 + stop and b"Traceback" not in err
     assert list(dict.fromkeys(event["source"] for event in events_in(out))) == [str(endless), str(short)]
     assert "endless.mjpeg: interrupted after" in (tmp_path / "out.html").read_text()

@@ -1,7 +1,10 @@
+import errno
 import functools
 import io
+import os
 import shutil
 import threading
+from types import SimpleNamespace
 
 import av
 import pytest
@@ -9,8 +12,14 @@ from PIL import Image
 from scripted import DAMAGED, SIZE, during, pipeline_for, play, timed_frames
 
 from dctbg import Frame
-from dctbg.events import clips
+from dctbg.events import clip_file, clips
 from dctbg.events.clip_file import ClipFile
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    monkeypatch.setattr(clips, "_HANDOVER_PATIENCE", 60)
+    monkeypatch.setattr(clips, "_DISK_PATIENCE", 60)
 
 
 @functools.cache
@@ -59,11 +68,18 @@ def test_an_event_ends_before_the_next_starts_whatever_the_post_roll(tmp_path):
     assert heard.order == ["start", "end", "start", "end"]
 
 
-def test_the_clips_of_a_split_event_join_up(tmp_path):
+@pytest.mark.parametrize("live", [False, True])
+def test_the_clips_of_a_split_event_join_up(tmp_path, live):
     script = during((0, 1.5), (2.5, 5))
-    heard = play(script, footage(5), clips=tmp_path, max_duration=2, post_roll=0)
-    assert len(heard.events) == 3
+    heard = play(script, footage(5), clips=tmp_path, max_duration=2, post_roll=0, live=live)
+    assert [event.snapshot.exists() for event in heard.events] == [True] * 3
     assert [index for event in heard.events for index in indices(event.clip)] == list(range(50))
+
+
+def test_a_pause_too_long_to_hold_in_memory_goes_into_the_clip(tmp_path, monkeypatch):
+    monkeypatch.setattr(clips, "_MAX_BYTES", 20 * len(jpeg(10)))
+    (event,) = play(during((0, 1)), footage(9), clips=tmp_path, gap="1m", post_roll=0).events
+    assert indices(event.clip) == list(range(80))
 
 
 def test_damaged_frames_are_left_out(tmp_path):
@@ -105,6 +121,8 @@ def test_a_stalled_disk_costs_frames_of_the_clip_and_nothing_else(tmp_path, monk
     disk, write = threading.Event(), ClipFile.write
     monkeypatch.setattr(ClipFile, "write", lambda *arguments: disk.wait() and write(*arguments))
     monkeypatch.setattr(clips, "_MAX_BYTES", 30 * len(jpeg(0)))
+    monkeypatch.setattr(clips, "_HANDOVER_PATIENCE", 0)
+    monkeypatch.setattr(clips, "_DISK_PATIENCE", 0)
     pipeline, heard = pipeline_for(during((0, 5), (12, 13)), clips=tmp_path, live=True)
     with pipeline:
         for frame in footage(20):
@@ -117,16 +135,17 @@ def test_a_stalled_disk_costs_frames_of_the_clip_and_nothing_else(tmp_path, monk
 
 @pytest.mark.parametrize("live", [False, True])
 @pytest.mark.parametrize("room", [0, 20_000])
-def test_a_full_disk_is_reported_and_detection_goes_on(tmp_path, caplog, room, live):
-    resource = pytest.importorskip("resource")
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
-    try:
-        heard = play(during((0, 3), (8, 11)), footage(12), clips=tmp_path, live=live)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+def test_a_full_disk_is_reported_and_detection_goes_on(tmp_path, caplog, capsys, monkeypatch, room, live):
+    def write(descriptor, data):
+        if not (left := room - os.lseek(descriptor, 0, os.SEEK_CUR)):
+            raise OSError(errno.ENOSPC, "Disk full")
+        return os.write(descriptor, data[:left])
+
+    monkeypatch.setattr(clip_file, "os", SimpleNamespace(write=write))
+    heard = play(during((0, 3), (8, 11)), footage(12), clips=tmp_path, live=live)
+    assert not capsys.readouterr().err
     assert heard.spans == [(0, 29), (80, 109)]
-    assert caplog.text.count("cannot write the clip: File too large") == 2
+    assert caplog.text.count("cannot write the clip: Disk full") == 2
     if room:
         assert all(len(packets(clip)) > 5 for clip in tmp_path.glob("*.mkv"))
         assert len(list(tmp_path.glob("*.mkv"))) == 2

@@ -115,6 +115,33 @@ def test_a_wrong_password_stops_even_a_patient_reader(scheme, protocol):
         assert "wants a login" in failure_of(f"{protocol}://{server.host}/", live=True)
 
 
+def test_a_login_that_has_worked_is_tried_again_a_few_times(monkeypatch):
+    def script(visit):
+        if visit.number in (0, 1 + camera.MOST_REFUSALS):
+            visit.send(MULTIPART + part(JPEGS[0]))
+        else:
+            visit.respond(401, challenge("Basic"))
+
+    monkeypatch.setattr(camera, "LONGEST_WAIT", 0.01)
+    frames = []
+    with serving(script) as server, pytest.raises(dctbg.SourceError, match="login"):
+        frames.extend(dctbg.open(f"http://{server.host}/"))
+    assert (len(frames), len(server.visits)) == (2, 3 + 2 * camera.MOST_REFUSALS)
+
+
+@pytest.mark.parametrize("scheme", ["Basic", "Digest"])
+def test_a_login_does_not_follow_a_redirect_to_another_server(scheme):
+    def script(visit):
+        if visit.has_login(scheme, "admin", PASSWORD):
+            visit.respond(302, f"Location: http://{other.host}/\r\n".encode())
+        else:
+            visit.respond(401, challenge(scheme))
+
+    with serving(streaming(JPEGS)) as other, serving(script) as server:
+        assert take(f"http://admin:{PASSWORD}@{server.host}/", 1)
+    assert [visit.headers.get("authorization") for visit in other.visits] == [None]
+
+
 @pytest.mark.parametrize("protocol", ["http", "rtsp"])
 def test_a_camera_that_is_not_there_is_an_error_without_its_password(protocol):
     with closed_port() as port:
@@ -229,6 +256,14 @@ def test_a_missing_device_is_named():
         ("http://cam/video?loginuse=admin&loginpas=secret", "http://cam/video?loginuse=admin&loginpas=***"),
         ("http://admin:secret?a=b@cam/video?to=me", "http://cam/video?to=me"),
         ("http://admin:secret@[::1]:81?to=me@home", "http://[::1]:81?to=me@home"),
+        ("http://cam/video?pwd=se&secret&n=1", "http://cam/video?pwd=***&n=1"),
+        ("http://relay:81/a?src=rtsp://admin:secret@cam/b", "http://relay:81/a?src=rtsp://admin:***@cam/b"),
+        (
+            "http://relay/a?src=rtsp%3A%2F%2Fme%3Asecret%40cam",
+            "http://relay/a?src=rtsp%3A%2F%2Fme%3A***%40cam",
+        ),
+        ("http://admin:secret/cam", "http://admin:***/cam"),
+        ("rtsp//admin:secret@cam", "rtsp//admin:***@cam"),
         ("http:/admin:secret@cam", "http:/cam"),
         ("admin:secret@cam/video", "cam/video"),
         ("clips/me@home.avi", "clips/me@home.avi"),

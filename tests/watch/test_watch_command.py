@@ -1,6 +1,9 @@
 import json
+import os
 import signal
-from contextlib import contextmanager
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
 
 import pytest
 from loopback import Mosquitto, challenge, closed_port, serving, streaming
@@ -32,7 +35,7 @@ def test_stdin_gives_an_event_as_it_starts_and_as_it_ends():
     assert (ended["start_frame"], ended["end_frame"]) == pytest.approx(true_span(), abs=4)
     assert (done.returncode, done.stderr.decode()) == (
         0,
-        f"stdin: {LENGTH} frames read, 0 damaged, 0 dropped\n",
+        f"dctbg: stdin: watching, 256x192\nstdin: {LENGTH} frames read, 0 damaged, 0 dropped\n",
     )
 
 
@@ -87,6 +90,20 @@ def test_it_stops_when_nobody_reads(tmp_path):
     with watching("-", record(tmp_path / "a.mjpeg"), "--fps", FPS) as process:
         process.stdout.close()
         assert process.wait(30) == 141
+
+
+def test_it_works_and_ends_although_its_output_is_stuck(tmp_path):
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    with suppress(BlockingIOError):
+        while os.write(writer, b"."):
+            pass
+    os.set_blocking(writer, True)
+    brief = "import dctbg.cli, dctbg.watch.detached as d; d.PATIENCE = 0.1; dctbg.cli.main()"
+    command = [sys.executable, "-c", brief, "watch", record(tmp_path / "a.mjpeg"), "--clips", tmp_path]
+    with os.fdopen(reader), os.fdopen(writer, "w") as full:
+        subprocess.run(command, stdout=full, stderr=full, timeout=60, check=True)
+    assert len(list(tmp_path.glob("*.jpg"))) == 1
 
 
 def test_it_fails_when_no_camera_is_left(tmp_path):

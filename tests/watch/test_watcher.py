@@ -1,6 +1,10 @@
+import errno
+import os
 import threading
 from dataclasses import replace
+from itertools import islice
 from queue import Empty
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,28 +12,11 @@ from loopback import MULTIPART, part, serving
 from scanning import FPS, LENGTH, record, street, wait_until
 
 from dctbg import Frame
-from dctbg.events.event import Event
 from dctbg.events.settings import Settings
-from dctbg.watch import backlog
+from dctbg.watch import backlog, detached
 from dctbg.watch.config import CameraConfig
-from dctbg.watch.detached import Detached
+from dctbg.watch.detached import DetachedFile
 from dctbg.watch.watcher import Watcher
-
-
-class Stuck:
-    """An output that takes nothing until it is released."""
-
-    def __init__(self):
-        self.released, self.heard = threading.Event(), []
-
-    def started(self, event):
-        self.released.wait()
-        self.heard.append(event.number)
-
-    ended = started
-
-    def close(self):
-        pass
 
 
 def run(camera, **options):
@@ -73,14 +60,27 @@ def test_a_recording_loses_no_frame(tmp_path):
     assert (watcher.pipeline.frames, watcher.dropped, watcher.failed) == (5 * LENGTH, 0, False)
 
 
-def test_a_stuck_output_holds_nothing_up_and_loses_nothing():
-    stuck = Stuck()
-    output = Detached(stuck)
-    for number in range(50):
-        output.started(Event("porch", number, 0, 0, 0, 0, (8, 8), (0, 0, 8, 8)))
-    stuck.released.set()
-    output.close()
-    assert stuck.heard == list(range(50))
+def test_a_stuck_pipe_holds_nothing_up_and_loses_nothing():
+    lines = [f"{number}\n" for number in range(30_000)]  # more than a pipe holds
+    ends = os.pipe()
+    with os.fdopen(ends[0]) as reader, os.fdopen(ends[1], "w") as writer, DetachedFile(writer) as file:
+        file.writelines(lines)
+        assert list(islice(reader, len(lines))) == lines
+
+
+def test_lines_that_a_full_disk_refuses_are_written_once_there_is_room(tmp_path, monkeypatch, caplog):
+    rooms = iter([2, 0, 0, 100])
+
+    def write(descriptor, data):
+        if not (room := next(rooms)):
+            raise OSError(errno.ENOSPC, "Disk full")
+        return os.write(descriptor, data[:room])
+
+    monkeypatch.setattr(detached, "os", SimpleNamespace(write=write))
+    with (tmp_path / "log").open("w") as log, DetachedFile(log) as file:
+        file.writelines(["one\n", "two\n", "three\n"])
+    assert (tmp_path / "log").read_text() == "one\ntwo\nthree\n"
+    assert caplog.text.count("Disk full") == 1
 
 
 @pytest.fixture
