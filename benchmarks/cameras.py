@@ -62,6 +62,8 @@ def many(cameras: int, seconds: float) -> list[tuple[str, str, bool]]:
         for watcher in watchers:
             note_delays(watcher, delays)
             watcher.start()
+        while not all(watcher.pipeline.frames for watcher in watchers if watcher.running):
+            time.sleep(0.1)
         time.sleep(WARM_UP)
         first, cpu, began = len(delays), time.process_time(), time.monotonic()
         time.sleep(seconds)
