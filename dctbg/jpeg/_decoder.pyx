@@ -7,7 +7,7 @@ from libc.string cimport memcpy
 
 from dctbg.jpeg._markers cimport MAX_MCU_BLOCKS, Picture, Scan, color_space, divide_up
 from dctbg.jpeg._planes cimport Plane, Planes, gather_mcu
-from dctbg.jpeg._scans cimport ScanReader
+from dctbg.jpeg._scans cimport ScanReader, discard
 
 import numpy as np
 
@@ -80,12 +80,6 @@ cdef void collect(
 ) noexcept nogil:
     cdef Collector* into = <Collector*>context
     memcpy(into.blocks + first_mcu * into.mcu_size, blocks, mcu_count * into.mcu_size * sizeof(int16_t))
-
-
-cdef void discard(
-    void* context, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count
-) noexcept nogil:
-    pass
 
 
 cdef bint lay_out(Layout* layout, int width, int height) noexcept:

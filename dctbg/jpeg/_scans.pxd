@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t
+from libc.stdint cimport int16_t, int64_t
 
 from dctbg._huffman cimport Code
 from dctbg.jpeg._lanes cimport Lanes
@@ -7,6 +7,8 @@ from dctbg.jpeg._planes cimport Planes
 from dctbg.jpeg._sequential cimport Sink
 from dctbg.jpeg._unstuff cimport Coded, Outcome
 
+
+cdef void discard(void* context, const int16_t* blocks, Py_ssize_t first, Py_ssize_t count) noexcept nogil
 
 cdef class ScanReader:
     cdef Picture picture

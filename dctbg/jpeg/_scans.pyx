@@ -19,6 +19,7 @@ from dctbg.jpeg.salvage import place_pieces
 
 cdef enum:
     LONG_COPY = 1 << 18  # bytes; for fewer, getting the GIL back can take far longer than the work
+    TRUSTED_ZEROS = 8    # bytes of zeros before padding that may still belong to the picture
 
 
 cdef int report(Outcome outcome) except -1:
@@ -31,6 +32,30 @@ cdef int report(Outcome outcome) except -1:
 
 cdef inline Py_ssize_t count_intervals(const Scan* scan) noexcept nogil:
     return divide_up(scan.mcu_count, scan.interval)
+
+
+cdef void discard(void* context, const int16_t* blocks, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
+    pass
+
+
+cdef void drop_zero_padding(Lanes* lanes, const Scan* scan, Coded* coded) noexcept:
+    """Zeros are valid codes, so a cut frame in a zero-filled buffer would decode to the end as nonsense.
+
+    Flat pictures can end in zeros too, but they need all of them. A trial without the last two tells which.
+    """
+    cdef Py_ssize_t* end = &coded.starts[coded.count]
+    cdef Py_ssize_t size = end[0] >> 3, zeros_from = size
+    while 8 * zeros_from > coded.starts[coded.count - 1] and coded.data[zeros_from - 1] == 0:
+        zeros_from -= 1
+    if size - zeros_from < TRUSTED_ZEROS + 2:
+        return
+    cdef Output nowhere = Output(discard, NULL, 0, False)
+    cdef bint is_padding = True
+    if coded.count == count_intervals(scan):
+        end[0] -= 16
+        with nogil:
+            is_padding = decode_scan(lanes, scan, &nowhere) == CLEAN
+    end[0] = 8 * (zeros_from + TRUSTED_ZEROS if is_padding else size)
 
 
 @cython.final
@@ -95,6 +120,8 @@ cdef class ScanReader:
                 raise CorruptJpegError("a restart marker is missing or out of order")
             if self.coded.count < intervals:
                 report(CUT_SHORT)
+        if not picture.progressive:
+            drop_zero_padding(self.lanes, scan, &self.coded)
         return 0
 
     cdef int stream(self, Sink sink, void* context) except -1:

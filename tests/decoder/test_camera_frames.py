@@ -131,6 +131,21 @@ def test_a_frame_cut_anywhere_is_damaged(frame, ending, cpu_level):
     assert_same(frame, PLAIN)
 
 
+@any_frame
+@pytest.mark.parametrize("ending", [b"", EOI])
+def test_zeros_do_not_complete_a_cut_frame(frame, ending):
+    for size in len(frame) // 2, len(frame) - 200, len(frame) - 30:
+        assert_damaged(frame[:size] + bytes(50_000) + ending, dctbg.TruncatedJpegError)
+        assert not dctbg.read_dct(frame[:size] + bytes(50_000), partial=True).valid[0].all()
+    assert_same(frame[:-2] + bytes(50_000) + ending, frame)
+
+
+def test_a_flat_picture_may_end_in_zeros():
+    flat = photo("flat", mode="L", optimize=True)
+    assert bytes(20) in flat[-24:]
+    assert_same(flat, photo("flat", mode="L"))
+
+
 def test_a_frame_cut_in_its_header_is_damaged():
     segments, _ = split(PLAIN)
     for size in range(sum(map(len, segments)) + 2):
