@@ -10,7 +10,7 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 
 _CONNECT_SECONDS = 10
-_GRACE_SECONDS = 3
+_GRACE_SECONDS = 10
 
 _stop = ctypes.c_bool()  # in a pool's worker, memory shared with the parent
 

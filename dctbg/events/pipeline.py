@@ -1,5 +1,6 @@
 """Frames in, events out: the part that `scan` and `watch` share."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -16,6 +17,8 @@ from dctbg.events.zones import WatchedArea
 from dctbg.frame import Frame
 from dctbg.jpeg import read_dct
 from dctbg.jpeg.image import DCTImage
+
+log = logging.getLogger("dctbg")
 
 
 def make_detector(settings: Settings, opening: DCTImage | None = None) -> Detector:
@@ -60,7 +63,7 @@ class Pipeline:
         self.clips = None
         if settings.clips:
             self.clips = ClipRecorder(settings.clips, settings, self._announce_end, live=live)
-        self._outputs, self._live = list(outputs), live
+        self._source, self._outputs, self._live = source, list(outputs), live
         self._grouper = Grouper(source, settings, self._started, self._ended)
         self._size = (0, 0)
         self._time = 0.0
@@ -112,6 +115,8 @@ class Pipeline:
         self._grouper.end()
         self._size = size
         self.area.resize(size)
+        for part in self.area.blind_parts():
+            log.warning("%s: %s is wholly excluded or masked, so it makes no events", self._source, part)
         if self.clips:
             self.clips.restart()
 

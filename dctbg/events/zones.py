@@ -45,6 +45,12 @@ class WatchedArea:
         self._zones = [(zone.name, allowed & _covered(_drawn(zone, size))) for zone in settings.zones]
         self.blocks = np.logical_or.reduce([blocks for _, blocks in self._zones]) if self._zones else allowed
 
+    def blind_parts(self) -> list[str]:
+        """The zones, or else the picture, of which nothing is left to watch."""
+        if self._zones:
+            return [f"the zone {name!r}" for name, blocks in self._zones if not blocks.any()]
+        return ["the picture"] if self.blocks is not None and not self.blocks.any() else []
+
     def select(self, found: Detection) -> tuple[Sequence[Rectangle], Sequence[str]]:
         """The boxes of the moving regions that count, cut to the watched part, and the zones they touch."""
         boxes, least = found.moving_boxes, self._least_area

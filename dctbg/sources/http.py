@@ -89,8 +89,9 @@ class HttpCamera(Camera):
     def _frames(self, response: requests.Response) -> Iterator[bytes]:
         splitter = Splitter(self.max_bytes)
         last_frame = time.monotonic()
+        compressed = "Content-Encoding" in response.headers  # decoding nothing costs a buffer and a copy
         try:
-            while piece := response.raw.read1(PIECE_BYTES, decode_content=True):
+            while piece := response.raw.read1(PIECE_BYTES, decode_content=compressed):
                 if frames := splitter.feed(piece):
                     yield from frames
                     last_frame = time.monotonic()

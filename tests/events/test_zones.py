@@ -32,6 +32,11 @@ def test_exclusion_wins_over_a_zone():
     assert not events(WALKER, zones=[LEFT], exclude=["0,0.2,1,0.2,1,0.8,0,0.8"])
 
 
+def test_a_zone_with_nothing_left_to_watch_is_reported(caplog):
+    events(WALKER, zones=[f"door={LEFT}", f"lawn={RIGHT}"], exclude=[LEFT])
+    assert "'door' is wholly excluded" in caplog.text and "lawn" not in caplog.text
+
+
 def test_a_smaller_zone_does_not_raise_sensitivity():
     small = ["0.25,0.3,0.32,0.3,0.32,0.42,0.25,0.42"]
     assert not events((80, 80, 16, 16), zones=small, min_size="0.5%")

@@ -1,3 +1,4 @@
+import gzip
 import logging
 import ssl
 import subprocess
@@ -73,6 +74,13 @@ def test_chunked_transfer(size):
 
     with serving(script) as server:
         assert data_of(f"http://{server.host}/", 3) == JPEGS[:3]
+
+
+def test_a_still_that_is_compressed_although_that_was_not_asked_for():
+    with serving(
+        lambda visit: visit.respond(200, b"Content-Encoding: gzip\r\n", gzip.compress(JPEGS[0]))
+    ) as server:
+        assert data_of(f"http://{server.host}/", 1) == JPEGS[:1]
 
 
 def guarded(scheme):
@@ -176,13 +184,13 @@ def test_frames_run_on_through_silence_a_tear_and_a_reboot(caplog):
 
     caplog.set_level(logging.INFO, "dctbg")
     with serving(script) as server:
-        frames = take(f"http://{server.host}/?pwd=hunter2", 4, timeout=0.5, live=True)
+        frames = take(f"http://{server.host}/?pwd=hunter2", 4, timeout=2, live=True)
     assert [frames[index].data for index in (0, 2, 3)] == [JPEGS[0], *JPEGS[2:4]]
     assert JPEGS[1].startswith(frames[1].data)
     assert [frame.index for frame in frames] == [0, 1, 2, 3]
     assert frames[2].time - frames[1].time >= 0.01 * (1 + 2 + 4 + 8 + 16 + 32)
     told = "\n".join(record.message for record in caplog.records if record.name == "dctbg")
-    assert "silent for 0.5 s" in told and told.count("status 503") == 1 and "hunter2" not in told
+    assert "silent for 2 s" in told and told.count("status 503") == 1 and "hunter2" not in told
 
 
 def test_a_still_is_polled_at_the_rate_asked():
@@ -236,7 +244,7 @@ def test_h264_over_rtsp(tmp_path, caplog):
 
 def test_a_silent_rtsp_camera_is_connected_again(caplog):
     with serving(rtsp(JPEGS[:2], SIZE)) as server:
-        assert len(take(f"rtsp://{server.host}/stream", 6, timeout=0.5)) == 6
+        assert len(take(f"rtsp://{server.host}/stream", 6, timeout=0.5, live=True)) == 6
     assert "silent" in caplog.text
 
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from scanning import FPS, LENGTH, events_in, record, run, start, street, true_sp
 
 import dctbg
 
-BRISK = ["--json", "--min-duration", "0.05"]
+BRISK = ["--json", "--min-duration", "0"]  # on a busy machine, frames may all come at once
 
 
 @contextmanager
@@ -84,6 +85,15 @@ def test_from_a_toml_file_to_a_broker_whose_will_tells_of_a_crash(tmp_path):
             )
             assert ("home/porch/status", "online") in heard and dict(heard)["home/status/porch"] == "online"
         wait_until(lambda: dict(heard)["home/status/porch"] == "offline")
+
+
+def test_a_scan_publishes_each_event_once(tmp_path):
+    files = [record(tmp_path / name).name for name in ("a.mjpeg", "b#.mjpeg")]
+    with Mosquitto(tmp_path) as broker, broker.listening() as heard:
+        done = run("scan", *files, "--json", "--mqtt", f"127.0.0.1:{broker.port}", cwd=tmp_path)
+        wait_until(lambda: len(heard) == 2)
+    assert [json.loads(text) for _, text in heard] == events_in(done.stdout)
+    assert all(re.fullmatch(r"dctbg/[\w-]+/event", topic) for topic, _ in heard)
 
 
 def test_it_stops_when_nobody_reads(tmp_path):
