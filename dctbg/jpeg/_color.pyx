@@ -11,6 +11,11 @@ import numpy as np
 cdef extern from *:
     ctypedef uint8_t* Target "uint8_t* __restrict"  # overlaps nothing else, so that loops vectorise
 
+# Without byte shuffles, as in SSE2, a loop that touches interleaved pixels does not vectorise. So they are
+# only copied, this many at a time, and the arithmetic has a loop of its own.
+cdef enum:
+    BATCH = 512
+
 cdef enum Task:
     MERGE
     SPLIT
@@ -103,27 +108,35 @@ cdef avx2_void run_avx2(Job job) noexcept nogil:
 
 
 cdef inline void run(Job job) noexcept nogil:
-    if job.task == MERGE:
-        merge_row(job.a, job.b, job.c, <uint8_t*>job.d, job.width)
-    elif job.task == SPLIT:
-        split_row(job.a, <uint8_t*>job.b, <uint8_t*>job.c, <uint8_t*>job.d, job.width)
+    cdef Py_ssize_t x = 0, count
+    if job.task == MERGE or job.task == SPLIT:
+        while x < job.width:
+            count = min(job.width - x, BATCH)
+            if job.task == MERGE:
+                merge(job.a + x, job.b + x, job.c + x, <uint8_t*>job.d + 3 * x, count)
+            else:
+                split(job.a + 3 * x, <uint8_t*>job.b + x, <uint8_t*>job.c + x, <uint8_t*>job.d + x, count)
+            x += count
     elif job.task == STRETCH:
         stretch_row(job.a, job.b, <uint8_t*>job.c, job.width, job.vertical)
     else:
         shrink_row(job.a, job.b, <uint8_t*>job.c, job.width)
 
 
-cdef inline void merge_row(
+cdef inline void merge(
     const uint8_t* luma, const uint8_t* cb, const uint8_t* cr, Target rgb, Py_ssize_t width
 ) noexcept nogil:
     cdef Py_ssize_t x
     cdef int16_t blue, red
+    cdef uint8_t[BATCH] reds, greens, blues
     for x in range(width):
         # R = Y + 1.402 Cr, G = Y - 0.34414 Cb - 0.71414 Cr, B = Y + 1.772 Cb, in 16-bit arithmetic.
         blue, red = cb[x] - 128, cr[x] - 128
-        rgb[3 * x] = clamp(luma[x] + red + rounded(times(red, 26345)))
-        rgb[3 * x + 1] = clamp(luma[x] - red + rounded(times(red, 18734) - times(blue, 22554)))
-        rgb[3 * x + 2] = clamp(luma[x] + 2 * blue + rounded(times(blue, -14942)))
+        reds[x] = clamp(luma[x] + red + rounded(times(red, 26345)))
+        greens[x] = clamp(luma[x] - red + rounded(times(red, 18734) - times(blue, 22554)))
+        blues[x] = clamp(luma[x] + 2 * blue + rounded(times(blue, -14942)))
+    for x in range(width):
+        rgb[3 * x], rgb[3 * x + 1], rgb[3 * x + 2] = reds[x], greens[x], blues[x]
 
 
 cdef inline int16_t times(int16_t value, int16_t factor) noexcept nogil:
@@ -139,13 +152,16 @@ cdef inline uint8_t clamp(int16_t value) noexcept nogil:
     return min(max(value, <int16_t>0), <int16_t>255)
 
 
-cdef inline void split_row(
+cdef inline void split(
     const uint8_t* rgb, Target luma, Target cb, Target cr, Py_ssize_t width
 ) noexcept nogil:
     cdef Py_ssize_t x
     cdef uint16_t red, green, blue
+    cdef uint8_t[BATCH] reds, greens, blues
     for x in range(width):
-        red, green, blue = rgb[3 * x], rgb[3 * x + 1], rgb[3 * x + 2]
+        reds[x], greens[x], blues[x] = rgb[3 * x], rgb[3 * x + 1], rgb[3 * x + 2]
+    for x in range(width):
+        red, green, blue = reds[x], greens[x], blues[x]
         luma[x] = <uint16_t>(share(red, 19595) + share(green, 38470) + share(blue, 7471) + 129) >> 8
         cb[x] = <uint16_t>(128 * blue - share(red, 11059) - share(green, 21709) + 32894) >> 8
         cr[x] = <uint16_t>(128 * red - share(green, 27439) - share(blue, 5329) + 32894) >> 8
