@@ -4,6 +4,7 @@ The two sides share no code. docs/equivalence.md derives the bounds.
 """
 
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dctbg.errors import UnsupportedJpegError
-from dctbg.jpeg import read_dct, transform
+from dctbg.jpeg import read_dct, read_header, transform
 from dctbg.jpeg.image import DCTImage
 from dctbg.ops.blocks import correlate, energy, remove_mean, ssd
 
@@ -22,6 +23,9 @@ BLOCK_BOUND = 8 * PIXEL_BOUND
 """The same for the length of a block's 64 errors."""
 
 STRIP_BLOCKS = 4096  # about this many blocks are held as floats at a time
+
+SCAN_HEADER = re.compile(rb"\xff\xda\x00(?:\x08\x01..|\x0a\x02.{4}|\x0c\x03.{6}|\x0e\x04.{8})...", re.DOTALL)
+SMOOTHED = 10  # libjpeg guesses this many leading coefficients, unless a file gives all their bits
 
 
 @dataclass(slots=True)
@@ -93,6 +97,15 @@ class Verifier:
         self.correlation.add(np.arccos(correlate(blocks[:-1], blocks[1:])) - angle, turn[:-1] + turn[1:])
 
 
+def _is_unfinished(progressive: bytes, components: int) -> bool:
+    finished = set()
+    for header in SCAN_HEADER.findall(progressive):
+        *selectors, first, last, bits = header[5:]
+        if not bits & 15:
+            finished |= {(name, k) for name in selectors[::2] for k in range(first, min(last + 1, SMOOTHED))}
+    return len(finished) < components * SMOOTHED
+
+
 def _decoded_by_pillow(jpeg: bytes, image: DCTImage) -> Iterator[tuple[int, NDArray[np.uint8]]]:
     """The planes, by number, that Pillow can give without resampling or converting them."""
     from PIL import JpegImagePlugin
@@ -101,6 +114,10 @@ def _decoded_by_pillow(jpeg: bytes, image: DCTImage) -> Iterator[tuple[int, NDAr
     numbers = [number for number in candidates if image.sampling[number] == image.mcu_factors]
     if not numbers:
         raise UnsupportedJpegError("Pillow resamples or converts every plane of this picture")
+    if read_header(jpeg).progressive and _is_unfinished(jpeg, len(image.planes)):
+        raise UnsupportedJpegError(
+            "its last progressive scans are missing, and Pillow guesses what they held"
+        )
     try:
         picture = JpegImagePlugin.JpegImageFile(io.BytesIO(jpeg + b"\xff\xd9"))  # cameras may omit the end
         if image.color_space == "YCbCr":

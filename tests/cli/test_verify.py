@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from small_frames import noise_jpeg
 
 from dctbg.bench.scene import Scene
 from dctbg.ops import equivalence
@@ -50,6 +51,13 @@ def test_a_wrong_operator_fails_in_its_own_row(dctbg_here, monkeypatch, operator
     result = dctbg_here("verify", "a.jpg")
     assert result.status == 1
     assert [name for name, verdict in verdicts(result.out).items() if verdict != "ok"] == [row]
+
+
+def test_an_unfinished_progressive_picture_is_left_out(dctbg_here):
+    whole = noise_jpeg(0, progressive=True)
+    Path("a.mjpeg").write_bytes(whole + whole[: whole.rindex(b"\xff\xda")] + b"\xff\xd9")
+    result = dctbg_here("verify", "a.mjpeg")
+    assert result.status == 0 and "left out 1 of 2 frames" in result.err
 
 
 def test_nothing_to_compare_is_not_a_pass(dctbg_here):
