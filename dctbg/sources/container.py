@@ -94,13 +94,13 @@ class Container(Source):
 
     def _pictures(self, container: InputContainer) -> Iterator[tuple[float | None, Picture]]:
         stream = _video(container)
-        tick, jpeg = float(stream.time_base or 0), not self.transcoded
+        tick, jpeg = float(stream.time_base or 0) * self.timed, not self.transcoded
         try:
             for packet in container.demux(stream):
-                if packet.pos is not None:
-                    self._packet_start, self._demuxed = packet.pos, packet.pos + packet.size
+                if (start := packet.pos) is not None:
+                    self._packet_start, self._demuxed = start, start + packet.size
                 for stamp, picture in pictures_in(packet, jpeg):
-                    yield None if stamp is None or not self.timed else stamp * tick, picture
+                    yield stamp * tick if tick and stamp is not None else None, picture
         except av.FFmpegError as error:
             if self.transcoded or not self._path:
                 raise SourceError(f"{self.name}: cannot be read to its end: {error.strerror}") from error
@@ -146,11 +146,12 @@ class Container(Source):
                     yield data
 
     def _frames(self, container: InputContainer) -> Iterator[Frame]:
+        size, as_jpeg = self._size, self._as_jpeg
         for index, (time, picture) in enumerate(self._timed(container)):
-            if self._size:
-                self.progress = min(1.0, self._demuxed / self._size)
-            yield Frame(self._as_jpeg(picture), index, time)
-        if self._size:
+            if size:
+                self.progress = self._demuxed / size if self._demuxed < size else 1.0
+            yield Frame(as_jpeg(picture), index, time)
+        if size:
             self.progress = 1.0
 
     def _pick(self, path: Path, total: int, count: int) -> Iterator[Frame]:

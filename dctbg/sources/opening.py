@@ -172,6 +172,11 @@ def _open_pipe(file: IO[bytes], name: str, fps: float, max_bytes: int, live: boo
 
     from dctbg.sources.container import Container
 
+    if getattr(file, "seekable", bool)() and file.tell() == len(pipe.head):
+        file.seek(0)
+        return Container(file, name, fps, max_bytes)
+    if b"mdat" in pipe.head[:256].partition(b"moov")[0]:
+        raise SourceError(f"{name}: this MOV or MP4 has its index at the end, so a pipe cannot carry it")
     return Container(cast(IO[bytes], pipe), name, fps, max_bytes)
 
 

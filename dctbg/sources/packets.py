@@ -1,6 +1,5 @@
 """From PyAV's packets to JPEG bytes."""
 
-from collections.abc import Iterator
 from typing import Any, cast
 
 import av
@@ -20,19 +19,16 @@ def is_jpeg(stream: av.VideoStream) -> bool:
     return bool(stream.codec_context.name == "mjpeg")
 
 
-def pictures_in(packet: "av.Packet[Any]", jpeg: bool) -> Iterator[tuple[int | None, Picture]]:
+def pictures_in(packet: "av.Packet[Any]", jpeg: bool) -> list[tuple[int | None, Picture]]:
     """The pictures that a packet completes, with their timestamps. A damaged one is empty."""
     if jpeg:
-        if packet.size:  # an empty packet stands for a dropped frame
-            yield packet.pts if packet.pts is not None else packet.dts, bytes(packet)
-        return
+        data, stamp = bytes(packet), packet.pts
+        return [(packet.dts if stamp is None else stamp, data)] if data else []  # empty: a dropped frame
     try:
         decoded = packet.decode()
     except av.InvalidDataError:
-        yield None, b""
-        return
-    for picture in decoded:
-        yield picture.pts, b"" if picture.is_corrupt else picture
+        return [(None, b"")]
+    return [(picture.pts, b"" if picture.is_corrupt else picture) for picture in decoded]
 
 
 class JpegMaker:

@@ -1,6 +1,7 @@
 """Still pictures as the frames of a video."""
 
 import io
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -45,7 +46,8 @@ class Pictures(Source):
         self._paths = paths
         self.progress = 0.0
         if not jpeg:
-            self._tell_transcoded(paths[0].suffix[1:].upper() or "its format")
+            suffix = paths[0].suffix.lower()
+            self._tell_transcoded("its format" if suffix in {*JPEG_SUFFIXES, ""} else suffix[1:].upper())
 
     def __iter__(self) -> Iterator[Frame]:
         for index in range(len(self._paths)):
@@ -58,8 +60,8 @@ class Pictures(Source):
     def _frame(self, index: int) -> Frame:
         path = self._paths[index]
         try:
-            with path.open("rb") as file:
-                data = file.read(min(path.stat().st_size, self.max_bytes + 1))
+            with io.FileIO(path) as file:
+                data = file.read(min(os.fstat(file.fileno()).st_size, self.max_bytes + 1))
             if self.transcoded:
                 data = _as_jpeg(data)
         except OSError as error:

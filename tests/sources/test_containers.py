@@ -1,5 +1,6 @@
 import io
 import struct
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -40,9 +41,21 @@ def test_frames_are_exact_and_times_true_whatever_the_sound_holds(tmp_path, capl
     assert not caplog.messages
 
 
+def piped(path):
+    return SimpleNamespace(read=io.BytesIO(path.read_bytes()).read)
+
+
 @pytest.mark.parametrize("suffix", ["avi", "mkv"])
 def test_a_container_in_a_pipe(tmp_path, suffix):
-    assert data_of(io.BytesIO(write_container(tmp_path / f"a.{suffix}", JPEGS).read_bytes())) == JPEGS
+    assert data_of(piped(write_container(tmp_path / f"a.{suffix}", JPEGS))) == JPEGS
+
+
+def test_a_mov_needs_a_file_that_can_seek(tmp_path):
+    path = write_container(tmp_path / "a.mov", JPEGS * 200)
+    with path.open("rb") as file:
+        assert data_of(file) == JPEGS * 200
+    with pytest.raises(dctbg.SourceError, match="index at the end"):
+        dctbg.open(piped(path))
 
 
 def test_an_avi_that_goes_on_in_further_riffs_as_past_a_gigabyte(tmp_path, avi_header):
