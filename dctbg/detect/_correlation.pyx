@@ -46,8 +46,10 @@ cdef double LEVEL_PACE = 2048  # and levels that are not normalised by this many
 
 cdef float FIRST_VARIANCE = 36  # high, so that the model starts unsure rather than alarmed
 cdef float FLOOR_SHARE = 0.29  # of a quantiser step: the deviation of a rounding error
-cdef float CHANGE_THRESHOLD = 50  # in noise variances, summed over the outline's seven AC coefficients
-cdef float UNEVEN_LIGHT = 0.04  # how far a passing cloud moves the outline, as a share of the brightness
+# In noise variances, summed over the outline's seven AC coefficients. It is far above chance, because what
+# makes a still area foreground, such as a switch to night mode, may also make it noisier than was learned.
+cdef float CHANGE_THRESHOLD = 400
+cdef float UNEVEN_LIGHT = 0.11  # how far a passing cloud moves the outline, as a share of the brightness
 cdef double EVEN_ODDS = 0.75  # the sensitivity that gives the paper's equal priors
 cdef double PRIOR_RANGE = 2.5  # log-odds from the least sensitivity to the most
 cdef double TIE_BREAK = -0.15  # log-odds; an area that says nothing is background

@@ -43,6 +43,13 @@ def test_flat_blocks_are_unsure():
     assert not found.boxes
 
 
+def test_a_lasting_change_that_brings_more_noise_does_not_keep_moving():
+    detector, rng = trained(texture(0) // 2), np.random.default_rng(0)
+    found = [detector.detect(np.uint8(texture(1) // 2 + rng.integers(0, 32, (64, 64)))) for _ in range(50)]
+    assert found[0].moving_boxes and found[-1].boxes
+    assert not any(later.moving_boxes for later in found[15:])
+
+
 def test_a_change_is_absorbed_in_the_same_time_at_any_rate():
     before, after = (dctbg.DCTImage.from_pixels(texture(seed)).to_bytes() for seed in (0, 1))
     seconds = []
