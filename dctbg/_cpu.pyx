@@ -2,24 +2,24 @@
 
 import os
 
-LEVELS = ("baseline", "avx2") if HAS_AVX2 else ("baseline",)
+LEVELS = ("baseline", SIMD_NAME.decode()) if HAS_SIMD else ("baseline",)
 
-cdef bint avx2 = False
+cdef bint simd = False
 
 
 cdef bint use_avx2() noexcept nogil:
-    return avx2
+    return simd
 
 
 def level() -> str:
-    return "avx2" if avx2 else "baseline"
+    return LEVELS[simd]
 
 
 def set_level(name: str) -> None:
-    global avx2
+    global simd
     if name not in LEVELS:
         raise ValueError(f"DCTBG_CPU must be {' or '.join(LEVELS)} on this CPU, not {name!r}")
-    avx2 = name == "avx2"
+    simd = name != "baseline"
 
 
 set_level(os.environ.get("DCTBG_CPU") or LEVELS[-1])
