@@ -171,6 +171,8 @@ cdef inline void load_window(Lanes* lanes, Py_ssize_t number, Registers* lane) n
 
 
 cdef inline Py_ssize_t position(const Lanes* lanes, Py_ssize_t number, const Registers* lane) noexcept nogil:
+    if WINDOW_BITS < 64:
+        return lanes.lane[number].at.position
     return (lanes.lane[number].at.position & ~7) + trailing_zeros(lane.window)
 
 
@@ -205,7 +207,10 @@ cdef inline void step(
     put(lanes, number, lane.last, (lane.window >> (-now & (WINDOW_BITS - 1))) + (now >> LAST_BASE), natural)
     lane.last |= <uint32_t>now >> FINISH
     lane.window <<= now & (WINDOW_BITS - 1)
-    if reload or WINDOW_BITS < 64:  # a 32-bit window holds the bits of only one step
+    if WINDOW_BITS < 64:  # a 32-bit window holds the bits of only one step
+        lanes.lane[number].at.position += <uint8_t>now
+        load_window(lanes, number, lane)
+    elif reload:
         lanes.lane[number].at.position = position(lanes, number, lane)
         load_window(lanes, number, lane)
     look_up(lanes, lane)
@@ -218,8 +223,20 @@ cdef inline void step_all(Lanes* lanes, Registers* registers, bint natural, bint
     step(lanes, 3, &registers[3], natural, reload)
 
 
+cdef inline void run_alone(Lanes* lanes, Py_ssize_t number, bint natural) noexcept nogil:
+    cdef Registers lane = resume(lanes, number)
+    for _ in range(BURST_ROUNDS * ROUND_STEPS):
+        step(lanes, number, &lane, natural, True)
+    suspend(lanes, number, &lane)
+
+
 cdef inline void run_burst(Lanes* lanes, bint natural) noexcept nogil:
     cdef Registers registers[LANES]
+    cdef Py_ssize_t number
+    if WINDOW_BITS < 64:  # 32-bit CPUs have registers for only one lane at a time
+        for number in range(LANES):
+            run_alone(lanes, number, natural)
+        return
     registers[0] = resume(lanes, 0)
     registers[1] = resume(lanes, 1)
     registers[2] = resume(lanes, 2)
