@@ -174,7 +174,8 @@ cdef class CorrelationModel(Model):
         self.next_lesson[0] = self.band_stop
 
     def background(self):
-        places = np.asarray(<int32_t[:self.mcu_count, :self.mcu_luma]>self.places)
+        cdef int32_t[:, :] view = <int32_t[:self.mcu_count, :self.mcu_luma]>self.places
+        places = np.asarray(view)
         luma = self.state["direction"] * (self.state["length"][places, None] / <float>UNIT)
         luma[..., 0] = self.state["brightness"][places]
         chroma = np.pad(self.state["chroma"], ((0, 0), (0, 0), (0, 64 - CHROMA)))
