@@ -7,6 +7,7 @@ from unittest import mock
 
 import numpy as np
 from PIL import Image, ImageFile
+from recorded import from_x86
 
 from dctbg.jpeg.annex_k import AC_LUMA, DC_LUMA
 from dctbg.jpeg.zigzag import ZIGZAG
@@ -40,6 +41,7 @@ def pixels(kind, width, height, seed=0):
     return noise
 
 
+@from_x86
 def photo(kind="scene", width=160, height=120, seed=0, mode="RGB", **options):
     file = io.BytesIO()
     image = Image.fromarray(pixels(kind, width, height, seed)).convert(mode)

@@ -1,15 +1,17 @@
 import os
 
 import pytest
+from recorded import from_x86
 
 
 @pytest.fixture
 def oracle(tmp_path):
     """jpeglib's reading of some bytes. It has no wheel for Linux on ARM."""
-    jpeglib = pytest.importorskip("jpeglib")
-    jpeglib.version.set("turbo210")
 
+    @from_x86
     def read(data):
+        jpeglib = pytest.importorskip("jpeglib")
+        jpeglib.version.set("turbo210")
         path = tmp_path / "oracle.jpg"
         path.write_bytes(data)
         image = jpeglib.read_dct(str(path))
