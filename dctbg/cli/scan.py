@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from dctbg.cli.terminal import erase_progress, note, progress_bar
 from dctbg.events.alerts import Alerts
 from dctbg.events.event import Event
 from dctbg.events.findings import Findings
+from dctbg.events.names import is_clip_file
 from dctbg.events.outputs import Output
 from dctbg.events.settings import Settings
 from dctbg.events.wording import counted, totals
@@ -53,7 +54,8 @@ def scan(
     stdin. A TIME is written as 1.5s or 2m.
     """
     settings = Settings().updated(chosen)
-    names = list(dict.fromkeys(_recordings_in(sources, settings.clips)))
+    earlier_output = partial(is_clip_file, folder=settings.clips)
+    names = list(dict.fromkeys(name for source in sources for name in recordings(source, earlier_output)))
     inputs = [*names, settings.background, settings.table, settings.mask]
     processes = min(jobs, len(names))
     parallel = scheduler is not None or processes > 1
@@ -79,13 +81,6 @@ def scan(
     run.print_totals()
     if any(findings.error for findings in run.findings.values()):
         raise click.exceptions.Exit(1)
-
-
-def _recordings_in(sources: Iterable[str], clips: Path | None) -> Iterator[str]:
-    """A clip folder inside an archive holds an earlier scan's output, not recordings."""
-    for source in sources:
-        names = recordings(source)
-        yield from [name for name in names if not clips or Path(name).absolute().parent != clips] or names
 
 
 def _check_files_of(settings: Settings) -> None:

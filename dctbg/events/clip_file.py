@@ -6,7 +6,6 @@ import io
 import itertools
 import logging
 import os
-import re
 import threading
 from contextlib import ExitStack, suppress
 from fractions import Fraction
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dctbg.events.event import Event
+from dctbg.events.names import clip_stem
 from dctbg.frame import Frame
 from dctbg.jpeg import with_huffman_tables
 
@@ -114,7 +114,7 @@ class ClipFile:
     def _create(self) -> _MuxedFile:
         """Take the first name that neither a clip nor a snapshot has."""
         self._folder.mkdir(parents=True, exist_ok=True)  # it may have been cleared away since the start
-        stem = _stem(self.event)
+        stem = clip_stem(self.event)
         for name in itertools.chain([stem], (f"{stem}-{copy}" for copy in itertools.count(2))):
             path = self._folder / f"{name}.mkv"
             if not path.with_suffix(".jpg").exists():
@@ -141,13 +141,3 @@ class ClipFile:
             reason = getattr(error, "strerror", None) or error
             log.error("%s: cannot write the clip: %s", self.path or self._folder, reason)
         self.failed = True
-
-
-def _stem(event: Event) -> str:
-    """A file name that is safe anywhere and sorts by source, then by time."""
-    source = event.source if event.time else str(Path(event.source).parent / Path(event.source).stem)
-    source = re.sub(r"[^\w-]+", "_", source).encode()[-120:].decode(errors="ignore").strip("_-") or "clip"
-    if event.time:
-        return f"{source}_{event.time:%Y-%m-%d_%H-%M-%S}"
-    minutes, seconds = divmod(int(event.start), 60)
-    return f"{source}_{minutes // 60:02}h{minutes % 60:02}m{seconds:02}s"

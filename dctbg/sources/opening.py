@@ -7,7 +7,7 @@ import re
 import stat
 import sys
 from collections.abc import Callable
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import IO, cast
 
@@ -77,20 +77,22 @@ def open(
         raise SourceError(f"{without_password(name)}: {error.strerror or error}") from None
 
 
-def recordings(name: str) -> list[str]:
+def recordings(name: str, skip: Callable[[Path], bool] = lambda path: False) -> list[str]:
     """The videos in a folder, at any depth, or in a glob; failing those, the folders of pictures there.
 
-    Anything else is one recording itself.
+    Anything else is one recording itself. Files that `skip` accepts are passed over, unless they are all.
     """
     try:
         members = _members(name) or []
     except OSError:
         return [name]  # opening it will tell why
+    members = list(filterfalse(skip, members)) or members
     videos = having_suffix(members, VIDEO_SUFFIXES)
     pictures = sum(member.suffix.lower() in PICTURE_SUFFIXES for member in members)
     if pictures > 2 * len(videos):  # more than a recorder's thumbnails: these are the frames
         return [name]
     below = [path for member in members if not member.name.startswith(".") for path in member.rglob("*")]
+    below = list(filterfalse(skip, below))
     found = having_suffix(members + below, VIDEO_SUFFIXES) or in_natural_order(
         {path.parent for path in below if path.suffix.lower() in PICTURE_SUFFIXES}
     )

@@ -34,6 +34,22 @@ def test_a_hook_finds_the_clip_complete_and_a_second_scan_passes_it_over(dctbg_h
     assert len(spans(dctbg_here("scan", ".", "--json", "--clips", "clips"))) == 1
 
 
+@pytest.mark.parametrize("clips", ["month", "month/../month/clips"])
+@pytest.mark.parametrize("as_frames", [False, True])
+def test_clips_inside_an_archive_neither_hide_its_recordings_nor_join_them(dctbg_here, clips, as_frames):
+    names = ["month/door/1", "month/yard"] if as_frames else ["month/door/1.mjpeg", "month/yard.mjpeg"]
+    for path in map(Path, names):
+        if as_frames:
+            path.mkdir(parents=True)
+            for index, jpeg in enumerate(street()[1]):
+                (path / f"{index}.jpg").write_bytes(jpeg)
+        else:
+            record(path)
+    for _ in range(2):
+        done = dctbg_here("scan", "month", "--json", "--clips", clips)
+        assert [event["source"] for event in events_in(done.out)] == names
+
+
 def test_table_and_csv_tell_the_same(dctbg_here, tmp_path):
     done = dctbg_here("scan", record(tmp_path / "a.mjpeg"), "--csv", "out.csv")
     (row,) = csv.DictReader(Path("out.csv").read_text().splitlines())

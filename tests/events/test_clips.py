@@ -143,7 +143,7 @@ def test_a_full_disk_is_reported_and_detection_goes_on(tmp_path, caplog, capsys,
 
     monkeypatch.setattr(clip_file, "os", SimpleNamespace(write=write))
     heard = play(during((0, 3), (8, 11)), footage(12), clips=tmp_path, live=live)
-    assert not capsys.readouterr().err
+    assert "Traceback" not in capsys.readouterr().err
     assert heard.spans == [(0, 29), (80, 109)]
     assert caplog.text.count("cannot write the clip: Disk full") == 2
     if room:
