@@ -27,19 +27,20 @@ from dctbg.detect.cues.weights import DEFAULT_PATH, Networks
 
 # The seeds of the takes; steps for the cell network and for the edge network; the learning rate.
 ROUNDS = [
-    (range(2), 500, 200, 0.01),
-    (range(2, 8), 1000, 0, 0.01),
-    (range(8, 20), 2000, 1000, 0.008),
-    (range(24), 4000, 3000, 0.005),
+    (range(2), 400, 200, 0.01),
+    (range(2, 6), 700, 0, 0.01),
+    (range(6, 12), 1000, 0, 0.01),
+    (range(12, 24), 3000, 2000, 0.008),
+    (range(12), 1500, 1500, 0.002),
 ]
-FRAMES_A_TAKE = 60  # about; so that long scenes do not outweigh short ones
+FRAMES_A_TAKE = 40  # about; so that long scenes do not outweigh short ones
 SURPRISE_CUE, CELL_EVIDENCE_CUE = 16, 15
 
 
-def cached_take(footage, seed, work):
-    path = work / f"{footage.name}-{seed}.pickle"
+def cached(stem, make, *arguments):
+    path = stem.with_suffix(".pickle")
     if not path.exists():
-        path.write_bytes(pickle.dumps(takes.take(footage, seed)))
+        path.write_bytes(pickle.dumps(make(*arguments)))
     return pickle.loads(path.read_bytes())
 
 
@@ -47,10 +48,18 @@ def fit(scenes, work):
     torch.manual_seed(0)
     cells, edges = training.Network(training.CELL_ROUNDS), training.Network(training.EDGE_ROUNDS)
     networks = Networks(training.threshold_on(SURPRISE_CUE, 0.6), training.threshold_on(CELL_EVIDENCE_CUE, 0))
+    cell_examples = []
     for number, (seeds, cell_steps, edge_steps, rate) in enumerate(ROUNDS):
-        cell_examples, edge_examples = [], []
+        # Without earlier examples, each round would overcorrect the faults of the last.
+        cell_examples, edge_examples = cell_examples[::2], []
         for scene in scenes:
-            for footage in [scene] * bool(scene.truth) + [cached_take(scene, seed, work) for seed in seeds]:
+            plain = (
+                [scene, cached(work / f"{scene.name}-clouds", labelled.under_clouds, scene)]
+                if scene.truth
+                else []
+            )
+            varied = [cached(work / f"{scene.name}-{seed}", takes.take, scene, seed) for seed in seeds]
+            for footage in plain * (1 + len(seeds) // 12) + varied:
                 found = examples.gather(footage, networks, edge_steps > 0)
                 step = max(len(found[0]) // FRAMES_A_TAKE, 1)
                 cell_examples += found[0][::step]

@@ -153,7 +153,7 @@ cdef inline void measure_surprise(Cells* c, float suspicion) noexcept nogil:
         c.cues[inputs.BELIEF][i] = cue(c.kept.belief[i] + c.kept.cover[i])
         c.cues[inputs.NEARBY][i] = cue(2 * c.nearby[i])
         c.cues[inputs.SEEN][i] = log_cue(least(c.kept.seen[i], 8) + 0.05)
-        c.scratch[0][i] = least(least(surprise - 2, total - c.kept.peak[i] + 0.5), total - 2)
+        c.scratch[0][i] = least(least(surprise - 2, total - c.kept.peak[i] + 1), total - 2)
     for i in range(c.count):
         c.suspect[i] = c.scratch[0][i] + 16 * c.nearby[i] + 2 * c.kept.belief[i] > suspicion
 

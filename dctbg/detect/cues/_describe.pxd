@@ -8,7 +8,7 @@ from libc.stdint cimport int16_t, int32_t, uint16_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from dctbg.detect.cues._cells cimport BRIGHTNESS, CB, COLOUR, CR, LUMA, PLANE, TERMS, TEXTURE, Cells
-from dctbg.detect.cues._maths cimport square
+from dctbg.detect.cues._maths cimport NEARLY_ZERO, square
 from dctbg.jpeg._decoder cimport Layout
 
 cdef enum:
@@ -119,7 +119,7 @@ cdef inline void describe(Cells* c, const Gatherer* g, const Layout* layout) noe
             for i in range(count):
                 term[i] += weight * half(plane[i], summand.shift)
         else:
-            start = 128 if summand.term == LUMA else 0
+            start = 128 if summand.term == LUMA else NEARLY_ZERO
             for i in range(count):
                 term[i] = start + weight * half(plane[i], summand.shift)
     for k in range(1, layout.components):

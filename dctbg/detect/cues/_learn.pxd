@@ -3,12 +3,12 @@
 
 from dctbg.detect.cues._cells cimport DISTANCES, LUMA, RECENT_TERMS, SLOPE_X, SLOPE_Y, TERMS, Cells
 from dctbg.detect.cues._compare cimport total_distance
-from dctbg.detect.cues._maths cimport between, least, level, mix, most, square
+from dctbg.detect.cues._maths cimport NEARLY_ZERO, between, least, level, mix, most, square
 from dctbg.ops._kernels cimport quantile_step
 
 cdef enum:
     MEMORY = 12  # seconds over which the background is averaged
-    NOISE_MEMORY = 6
+    NOISE_MEMORY = 10
 
 
 cdef struct Stretch:
@@ -92,15 +92,15 @@ cdef inline void learn_between(Cells* c, Py_ssize_t start, Py_ssize_t stop, floa
     for i in range(start, stop):
         # Under foreground, noise is learned only as far as it shows in change: a still object has none.
         weight = most(trust(c, i), c.kept.fidget[i] * c.changed[i])
-        ceiling = level(c.change[i]) + 2 + 16 * trust(c, i)
+        ceiling = level(c.change[i]) + 1 + 16 * trust(c, i)
         rate = any_rate * weight
         for k in range(DISTANCES):
             noise = least(level(c.distance[k][i]), ceiling)
             c.kept.usual[k][i] = between(-8, mix(c.kept.usual[k][i], noise, rate), 16)
         noise = least(level(total_distance(c, i)), ceiling)
-        c.kept.peak[i] = quantile_step(c.kept.peak[i], noise, 12 * rate, rate)
+        c.kept.peak[i] = quantile_step(c.kept.peak[i], noise, 7 * rate, rate)
         c.kept.restlessness[i] = mix(c.kept.restlessness[i], level(c.change[i]), any_rate)
-        c.kept.fidget[i] = mix(c.kept.fidget[i], c.kept.belief[i] * c.changed[i], any_rate)
+        c.kept.fidget[i] = mix(c.kept.fidget[i], c.kept.belief[i] * c.changed[i] + NEARLY_ZERO, any_rate)
 
 
 cdef inline void remember(Cells* c) noexcept nogil:

@@ -88,7 +88,7 @@ cdef inline void follow_light(Cells* c, Light* light) noexcept nogil:
     for i in range(c.count):
         c.kept.gain[i] *= factor
     for _ in range(4):
-        poll_cells(c, light, most(tolerance, 0.04))
+        poll_cells(c, light, most(tolerance, 0.06))
         relax(c, light)
         spread(c, light)
         tolerance *= 0.6
@@ -142,11 +142,12 @@ cdef inline void poll_cells(Cells* c, Light* light, float tolerance) noexcept no
 cdef inline void relax(Cells* c, Light* light) noexcept nogil:
     """Jacobi sweeps towards the gain that best suits both the votes and the membrane."""
     cdef Py_ssize_t i, stop = (light.node_rows + 1) * NODE_STRIDE
-    cdef float stiffness = 0.04 * square(light.pitch), support, share
+    cdef float stiffness = 0.02 * square(light.pitch), support, share
     for i in range(NODE_STRIDE, stop):
-        support = light.support[i] + 0.05 * stiffness
+        support = light.support[i] + 0.3 * stiffness
+        # A cell's error is shared among four nodes, so a plain correction would fall short.
         share = least(light.links[i], 1) / (support + stiffness * light.links[i])
-        light.pull[i] = share * c.kept.nodes[i] * (support + light.pull[i])
+        light.pull[i] = share * c.kept.nodes[i] * (support + 1.3 * light.pull[i])
         light.support[i] = share * stiffness
     for _ in range(SWEEPS):
         sweep(light, c.kept.nodes, light.relaxed, stop)

@@ -13,6 +13,10 @@ cdef extern from *:
     ctypedef int16_t* only_shorts "int16_t* __restrict"
     ctypedef float* only_floats "float* __restrict"
 
+# What running means settle on in place of 0, which they would approach through slow, denormal numbers.
+cdef extern from *:
+    const float NEARLY_ZERO "1e-4f"
+
 cdef enum:
     CUE_UNIT = 1024  # what stands for 1 in a network's input
     ONE_AS_BITS = 127 << 23

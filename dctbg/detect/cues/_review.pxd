@@ -44,7 +44,7 @@ cdef inline void absorb(Cells* c) noexcept nogil:
         if c.kept.belief[i] > 0.25:
             covered += dt * between(0.3, 4 * c.kept.still[i], 1)
         else:
-            covered *= fading
+            covered = covered * fading - dt
         c.kept.covered[i] = most(covered, 0)
         overdue += covered > PATIENCE
     for i in range(c.count if overdue else 0):
@@ -137,7 +137,7 @@ cdef inline float step_between(
 cdef inline bint is_ghost(const Cells* c, const Seams* seams) noexcept nogil:
     """The longer a background has stood, the more it takes to overturn it."""
     cdef float margin = 0.1 if c.age < OPENING and not c.seeded else 0.25
-    cdef float needed = margin * seams.weight + 0.25 * seams.moving_sides + 1
+    cdef float needed = margin * seams.weight + 0.25 * seams.moving_sides + 2
     return -seams.lean > needed and (seams.still > 2 or c.age < OPENING or seams.seen < 4)
 
 
