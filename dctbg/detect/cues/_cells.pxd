@@ -62,7 +62,7 @@ cdef struct Memory:
     float coarseness[DISTANCES]  # the quantisation noise of recent frames
     float lost  # seconds for which the frames have not shown the known scene
     float cursor  # the share of the cells that the round of learning has passed
-    float review_due  # seconds until the next frame that is `reviewing`
+    float since_chores
 
 
 cdef struct Cells:
@@ -70,7 +70,7 @@ cdef struct Cells:
     Py_ssize_t rows, cols, count
     float dt, age
     bint seeded
-    bint reviewing  # this frame does the chores that need doing only ten times a second
+    float chores  # some are done only ten times a second: the seconds since then if they are due, or 0
     bint jolted  # the whole scene's light jumped in this frame
     float quantisation[DISTANCES]  # the noise that this frame's tables add to each distance
     float floor[DISTANCES]
@@ -78,6 +78,9 @@ cdef struct Cells:
 
     float frame[TERMS][PLANE]
     float nearby[PLANE]  # cover, averaged over 3x3 cells
+    float energy[PLANE]  # of the frame's texture
+    float shown_gain[PLANE]  # the gain, as far as a picture can show it before it clips
+    float shade[PLANE]  # the further gain that would explain the brightness, as a cast shadow does
     float distance[DISTANCES][PLANE]
     float cover_odds[PLANE]  # `cover` as log-odds
     float change[PLANE]  # the distance from `recent`

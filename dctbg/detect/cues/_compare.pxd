@@ -39,11 +39,6 @@ cdef inline void compare(Cells* c, float suspicion) noexcept nogil:
     measure_surprise(c, suspicion)
 
 
-cdef inline float shown_gain(const Cells* c, Py_ssize_t i) noexcept nogil:
-    """The gain, as far as a picture can show it before it clips."""
-    return least(c.kept.gain[i], 255 / most(c.kept.background[LUMA][i], 1))
-
-
 cdef inline float expected(const Cells* c, Py_ssize_t k, Py_ssize_t i, float gain) noexcept nogil:
     cdef float value = gain * c.kept.background[k][i]
     if k == SLOPE_X:
@@ -53,15 +48,11 @@ cdef inline float expected(const Cells* c, Py_ssize_t k, Py_ssize_t i, float gai
     return value
 
 
-cdef inline float shading(const Cells* c, Py_ssize_t i, float gain) noexcept nogil:
-    return shadow_gain(c.frame[LUMA][i], most(expected(c, LUMA, i, gain), 0))
-
-
 cdef inline void measure_texture(Cells* c) noexcept nogil:
     cdef Py_ssize_t i, k
-    cdef float gain, shaded, known, shown_energy, known_energy, product, floor = c.floor[TEXTURE]
+    cdef float gain, shade, shaded, known, shown_energy, known_energy, product, floor = c.floor[TEXTURE]
     for i in range(c.count):
-        gain = shown_gain(c, i)
+        gain = least(c.kept.gain[i], 255 / most(c.kept.background[LUMA][i], 1))
         shown_energy = known_energy = product = 0
         for k in range(SLOPE_X, CB):
             known = expected(c, k, i, gain)
@@ -69,14 +60,15 @@ cdef inline void measure_texture(Cells* c) noexcept nogil:
             known_energy += square(known)
             product += c.frame[k][i] * known
         c.distance[TEXTURE][i] = residual(shown_energy, product, known_energy, 1) + floor
-        shaded = residual(shown_energy, product, known_energy, shading(c, i, gain))
+        shade = shadow_gain(c.frame[LUMA][i], most(expected(c, LUMA, i, gain), 0))
+        shaded = residual(shown_energy, product, known_energy, shade)
         c.cues[inputs.SHADED_TEXTURE][i] = log_cue(shaded + floor)
         c.cues[inputs.SHOWN_ENERGY][i] = log_cue(shown_energy + floor)
         c.cues[inputs.KNOWN_ENERGY][i] = log_cue(known_energy + floor)
         c.cues[inputs.CORRELATION][i] = cue(
             signed_square_correlation(product, shown_energy + floor, known_energy + floor)
         )
-        c.scratch[0][i] = shown_energy
+        c.energy[i], c.shown_gain[i], c.shade[i] = shown_energy, gain, shade
 
 
 cdef inline void measure_shade(Cells* c) noexcept nogil:
@@ -84,9 +76,9 @@ cdef inline void measure_shade(Cells* c) noexcept nogil:
     cdef float gain, shade, luma, known, cb, cr, tone
     cdef float luma_floor = c.floor[BRIGHTNESS], colour_floor = c.floor[COLOUR]
     for i in range(c.count):
-        gain = shown_gain(c, i)
+        gain, shade = c.shown_gain[i], c.shade[i]
         luma, known = most(c.frame[LUMA][i], 0), most(expected(c, LUMA, i, gain), 0)
-        cb, cr, shade = expected(c, CB, i, gain), expected(c, CR, i, gain), shading(c, i, gain)
+        cb, cr = expected(c, CB, i, gain), expected(c, CR, i, gain)
         c.distance[BRIGHTNESS][i] = square(luma - known) + square(0.005 * known) + luma_floor
         c.distance[COLOUR][i] = square(c.frame[CB][i] - cb) + square(c.frame[CR][i] - cr) + colour_floor
         tone = square(c.frame[CB][i] - shade * cb) + square(c.frame[CR][i] - shade * cr)
@@ -111,21 +103,18 @@ cdef inline void measure_strangeness(Cells* c) noexcept nogil:
         c.cues[inputs.STRANGENESS][i] = log_cue(square(luma - between(darkest, luma, lightest)) + floor)
 
 
-cdef inline float usual_noise(const Cells* c, Py_ssize_t k, Py_ssize_t i) noexcept nogil:
-    return most(unlevel(c.kept.usual[k][i]), 1.5 * c.floor[k])
-
-
 cdef inline void measure_change(Cells* c) noexcept nogil:
     """Against the last moments. Noise, a sliver of the cell's texture and errors of light do not count."""
     cdef Py_ssize_t i, k
-    cdef float change, allowed, floor = c.floor[TEXTURE] + c.floor[BRIGHTNESS]
+    cdef float change, noise, allowed, floor = c.floor[TEXTURE] + c.floor[BRIGHTNESS]
     cdef float light_error = square(0.015 + least(c.kept.unrest, 0.05))
     for i in range(c.count):
         change = floor
         for k in range(RECENT_TERMS):
             change += square(c.frame[k][i] - c.kept.gain[i] * c.kept.recent[k][i])
-        allowed = 6 * least(usual_noise(c, TEXTURE, i) + usual_noise(c, BRIGHTNESS, i), 4 * c.sensor_noise)
-        allowed += 0.03 * c.scratch[0][i] + light_error * square(c.frame[LUMA][i])
+        noise = unlevel(c.kept.usual[TEXTURE][i]) + unlevel(c.kept.usual[BRIGHTNESS][i])
+        allowed = 6 * least(most(noise, 1.5 * floor), 4 * c.sensor_noise)
+        allowed += 0.03 * c.energy[i] + light_error * square(c.frame[LUMA][i])
         c.change[i] = change
         c.changed[i] = change > allowed
         c.cues[inputs.CHANGE][i] = log_cue(change)
@@ -141,10 +130,13 @@ cdef inline void measure_surprise(Cells* c, float suspicion) noexcept nogil:
     """Each distance against its own noise. Most cells are plainly background, and go no further."""
     cdef Py_ssize_t i, k
     cdef float surprise, excess, total
+    cdef float[DISTANCES] quietest
+    for k in range(DISTANCES):
+        quietest[k] = level(1.5 * c.floor[k])
     for i in range(c.count):
         surprise = -8
         for k in range(DISTANCES):
-            excess = level(c.distance[k][i]) - level(usual_noise(c, k, i))
+            excess = level(c.distance[k][i]) - most(c.kept.usual[k][i], quietest[k])
             surprise = most(surprise, excess)
             c.cues[inputs.EXCESS + k][i] = level_cue(excess)
             c.cues[inputs.DISTANCE + k][i] = log_cue(c.distance[k][i])

@@ -80,7 +80,7 @@ cdef inline void follow_light(Cells* c, Light* light) noexcept nogil:
     c.jolted = fabsf(shift) + scatter > 0.12
     c.kept.unrest = most(scatter + fabsf(shift) / 2, c.kept.unrest * most(0, 1 - c.dt))
     light.folded = 1
-    if c.kept.unrest < 0.007 and not c.reviewing:
+    if is_calm(c):
         return
 
     for i in range(NODES):
@@ -96,6 +96,11 @@ cdef inline void follow_light(Cells* c, Light* light) noexcept nogil:
             break
     fold(c, light)
     tilt(c)
+
+
+cdef inline bint is_calm(const Cells* c) noexcept nogil:
+    """Whether following the light can wait for the next chores."""
+    return c.kept.unrest < 0.007 and not c.chores
 
 
 cdef inline float error_at(const Cells* c, Py_ssize_t i) noexcept nogil:

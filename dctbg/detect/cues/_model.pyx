@@ -30,7 +30,7 @@ from dctbg.detect.cues._learn cimport learn_cells, remember, start_afresh
 from dctbg.detect.cues._light cimport (
     Light, colour_switched, follow_light, follow_tint, place_nodes, reset_light
 )
-from dctbg.detect.cues._maths cimport probability
+from dctbg.detect.cues._maths cimport between, probability
 from dctbg.detect.cues._network cimport CUES, SUM_UNIT, Network, Visit, outputs, place_at
 from dctbg.detect.cues._picture cimport (
     BLACK, PICTURE_UNIT, Picture, learn_picture, plan, relighting, stash
@@ -238,8 +238,9 @@ cdef inline void weigh_frame(CueModel model) noexcept nogil:
     cdef Cells* c = model.cells
     cdef Py_ssize_t i
     c.dt, c.age, c.seeded = model.dt, model.age, model.seeded
-    c.reviewing = not c.kept.review_due > c.dt
-    c.kept.review_due = 0.1 if c.reviewing else c.kept.review_due - c.dt
+    c.kept.since_chores = between(0, c.kept.since_chores, 1) + c.dt
+    c.chores = c.kept.since_chores if c.kept.since_chores > 0.09 else 0
+    c.kept.since_chores -= c.chores
     memset(c.adopted, 0, c.count)
     describe(c, &model.gatherer, &model.layout)
     survey(c)
@@ -292,10 +293,10 @@ cdef inline void classify(CueModel model) noexcept nogil:
 
 cdef inline void learn_frame(CueModel model) noexcept nogil:
     cdef Cells* c = model.cells
-    if c.reviewing:
+    if c.chores:
         banish_ghosts(model)
-    absorb(c)
-    time_loss(c)
+        absorb(c)
+        time_loss(c)
     learn_cells(c)
     remember(c)
     learn_picture(&model.picture, c, &model.layout, memchr(c.adopted, 1, c.count) != NULL)

@@ -31,7 +31,7 @@ cdef struct Visit:
     int32_t* places  # and where it lies in the grid
     int32_t* slots  # over the grid: where a visited place's activations are, or 0
     int16_t* activations  # CHANNELS zeros, and then those of each place
-    int16_t* gathered
+    int16_t* gathered  # for each place, twice in a row: its mixture with its neighbours
 
 
 cdef class Network:

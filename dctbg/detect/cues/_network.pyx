@@ -29,6 +29,8 @@ cdef class Network:
             raise ValueError("the weights are for another network")
         memcpy(&self.visit.weights, &weights[0], weights.nbytes)
         self.visit.rounds = rounds
+        for number in range(rounds):
+            skew(&self.visit.weights.rounds[number])
 
     cdef int resize(self, Py_ssize_t rows, Py_ssize_t cols, const int16_t* cues, int cue_step) except -1:
         """Make room to visit every place. Only the pages that a visit touches take memory."""
@@ -39,7 +41,7 @@ cdef class Network:
         visit.places = <int32_t*>self.zeros(4 * (rows * cols + 1))
         visit.slots = <int32_t*>self.zeros(4 * (rows + 2 * MARGIN) * visit.stride)
         visit.activations = <int16_t*>self.zeros(2 * CHANNELS * (rows * cols + 1))
-        visit.gathered = <int16_t*>self.zeros(2 * CHANNELS * rows * cols)
+        visit.gathered = <int16_t*>self.zeros(4 * CHANNELS * rows * cols)
         return 0
 
     cdef void* zeros(self, Py_ssize_t size) except NULL:
@@ -68,6 +70,15 @@ cdef class Network:
         return np.column_stack(np.divmod(places, visit.stride)) - MARGIN, cues, results.reshape(-1, CHANNELS)
 
 
+cdef void skew(Round* weights) noexcept:
+    """Order the mixing weights by diagonals, each of which meets one load from inputs stored twice."""
+    cdef Round plain = weights[0]
+    cdef Py_ssize_t k, channel
+    for k in range(CHANNELS):
+        for channel in range(CHANNELS):
+            weights.mixing[k][channel] = plain.mixing[(channel + k) % CHANNELS][channel]
+
+
 cdef baseline_void run_baseline(const Visit* visit) noexcept nogil:
     evaluate(visit)
 
@@ -87,13 +98,13 @@ cdef inline void evaluate(const Visit* visit) noexcept nogil:
     for number in range(visit.rounds):
         weights = &visit.weights.rounds[number]
         for i in range(count):
-            mix_places(weights, visit, visit.places[i], 1 + number % 2, gathered + i * CHANNELS)
+            mix_places(weights, visit, visit.places[i], 1 + number % 2, gathered + 2 * i * CHANNELS)
         if number < visit.rounds - 1:
             for i in range(count):
-                mix_channels(weights, gathered + i * CHANNELS, False, activations + i * CHANNELS)
+                mix_channels(weights, gathered + 2 * i * CHANNELS, False, activations + i * CHANNELS)
         else:
             for i in range(count):
-                mix_channels(weights, gathered + i * CHANNELS, True, activations + i * CHANNELS)
+                mix_channels(weights, gathered + 2 * i * CHANNELS, True, activations + i * CHANNELS)
     for i in range(count):
         visit.slots[visit.places[i]] = 0
 
@@ -125,7 +136,7 @@ cdef inline void mix_places(
         total = weights.spatial_bias[channel]
         for tap in range(9):
             total += scaled(neighbours[tap][channel], weights.spatial[tap][channel])
-        out[channel] = rectified(total)
+        out[channel] = out[CHANNELS + channel] = rectified(total)
 
 
 cdef inline void mix_channels(
@@ -137,7 +148,7 @@ cdef inline void mix_channels(
     for channel in range(CHANNELS):
         total = weights.mixing_bias[channel]
         for k in range(CHANNELS):
-            total += scaled(gathered[k], weights.mixing[k][channel])
+            total += scaled(gathered[channel + k], weights.mixing[k][channel])
         out[channel] = total if last else rectified(total + (out[channel] >> 3))
 
 

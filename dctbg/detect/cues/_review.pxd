@@ -37,14 +37,14 @@ cdef inline void time_changes(Cells* c) noexcept nogil:
 cdef inline void absorb(Cells* c) noexcept nogil:
     """Adopt what has been foreground for too long. Time in which it changes counts for less."""
     cdef Py_ssize_t i
-    cdef float dt = c.dt, fading = most(1 - 2 * dt, 0), covered
+    cdef float dt = c.chores, fading = most(1 - 2 * dt, 0), covered, rising
     cdef int32_t overdue = 0
     for i in range(c.count):
         covered = c.kept.covered[i]
+        rising = covered + dt * between(0.3, 4 * c.kept.still[i], 1)
+        covered = covered * fading - dt
         if c.kept.belief[i] > 0.25:
-            covered += dt * between(0.3, 4 * c.kept.still[i], 1)
-        else:
-            covered = covered * fading - dt
+            covered = rising
         c.kept.covered[i] = most(covered, 0)
         overdue += covered > PATIENCE
     for i in range(c.count if overdue else 0):
@@ -82,7 +82,7 @@ cdef inline void time_loss(Cells* c) noexcept nogil:
             textured += 1
             if c.cues[inputs.CORRELATION][cell] < cue(0.4):
                 hidden += c.cues[inputs.EXCESS + TEXTURE][cell] > level_cue(2)
-    c.kept.lost = c.kept.lost + c.dt if textured >= 8 and 5 * hidden > 4 * textured else 0
+    c.kept.lost = c.kept.lost + c.chores if textured >= 8 and 5 * hidden > 4 * textured else 0
 
 
 cdef inline void find_still(const Cells* c, const uint8_t* labels, uint8_t* still) noexcept nogil:
