@@ -50,13 +50,23 @@ def edge_example(labels, places, cues, rng):
     return Example.at(places, cues, pixels == FOREGROUND, pixels != UNSCORED)
 
 
+def knowable(truth):
+    """Leave out whoever has stood in one place from the start. To mark them is to mark swaying leaves too."""
+    always, result = True, {}
+    for index, labels in sorted(truth.items()):
+        always &= labels == FOREGROUND
+        result[index] = np.where(cv2.dilate(np.uint8(always), np.ones((9, 9))), np.uint8(UNSCORED), labels)
+    return result
+
+
 def gather(footage: Footage, networks, with_edges: bool) -> tuple[list[Example], list[Example]]:
     """Examples for the cell and the edge network. Small casts weigh more, as they do in an F-measure."""
     model, rng, cells, edges = model_with(networks), np.random.default_rng(0), [], []
     crowding = np.mean([np.mean(labels == FOREGROUND) for labels in footage.truth.values()])
     weight = (0.06 / (crowding + 0.02)) ** 0.5
+    truth = knowable(footage.truth)
     for frame in footage.frames:
-        labels = footage.truth.get(frame.index)
+        labels = truth.get(frame.index)
         painted = with_edges and labels is not None and rng.random() < 0.5
         model.step(frame.data, frame.time, painted)
         if labels is not None:

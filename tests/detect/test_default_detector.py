@@ -122,10 +122,10 @@ def test_a_waiting_thing_stays_foreground_and_a_parked_one_is_absorbed():
     waiting = list(film(lambda time: with_crate(130), 4, 2))
     shares = {}
     for index in range(12, 480):
-        found = detector.detect(Frame(waiting[index % 8].data, index, index / 2), mask=True)
+        found = detector.detect(Frame(waiting[index % 8].data, index, index / 2))
         assert not found.moving_boxes
-        shares[index / 2] = found.mask[150:190, 130:180].mean() / 255
-    assert min(share for time, share in shares.items() if time < 130) > 0.9
+        shares[index / 2] = found.blocks[19:23, 17:22].mean()
+    assert min(share for time, share in shares.items() if time < 130) == 1
     assert shares[239] == 0
 
 
@@ -146,14 +146,14 @@ def test_masks_follow_outlines_under_clouds_at_any_size_and_rate(width, height, 
     assert f_measure(scene, range(5 * fps), 3 * fps) > (0.85 if width > 160 else 0.7)  # walkers are 4 px wide
 
 
-def test_probability_is_the_share_of_foreground():
+def test_probability_is_calibrated():
     scene, detector, pairs = Scene(WIDTH, HEIGHT, arrival=1, fps=10), Detector(), []
     for frame in scene.frames(50):
-        share = scene.mask(frame.index).reshape(30, 8, 40, 8).mean((1, 3))
-        pairs.append([detector.detect(frame).probability.ravel(), share.ravel()])
-    probability, share = np.concatenate(pairs, 1)
+        holds = scene.mask(frame.index).reshape(30, 8, 40, 8).mean((1, 3)) > 0.1
+        pairs.append([detector.detect(frame).probability.ravel(), holds.ravel()])
+    probability, holds = np.concatenate(pairs, 1)
     bins = np.digitize(probability, [0.05, 0.35, 0.65, 0.95])
-    means = [share[bins == number].mean() for number in range(5)]
+    means = [holds[bins == number].mean() for number in range(5)]
     assert means == sorted(means)
     assert means[0] < 0.01
     assert means[-1] > 0.9

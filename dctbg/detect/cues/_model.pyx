@@ -5,6 +5,7 @@
     _light      follow the light, as a smooth gain over the frame
     _compare    measure each cell against its background in that light
     _network    decide on the few cells that are not plainly background
+    _motion     tell the regions that move from those that stand
     _edges      only for masks: decide on the pixels of each outline
     _review     adopt ghosts and what has parked
     _learn      update the background and noise of a stretch of cells
@@ -17,7 +18,7 @@ from libc.string cimport memchr, memcpy, memset
 
 from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
 from dctbg.detect._model cimport EVIDENCE_UNIT, Model
-from dctbg.detect._regions cimport Region, Regions, Run
+from dctbg.detect._regions cimport Regions, Run
 from dctbg.detect.cues._cells cimport (
     CB, MAX_CELLS, MAX_SIDE, PLANE, SAMPLES, Cells, Memory
 )
@@ -31,13 +32,14 @@ from dctbg.detect.cues._light cimport (
     Light, colour_switched, follow_light, follow_tint, place_nodes, reset_light
 )
 from dctbg.detect.cues._maths cimport between, probability
+from dctbg.detect.cues._motion cimport Motion, add_motion, moves, time_changes
 from dctbg.detect.cues._network cimport CUES, SUM_UNIT, Network, Visit, outputs, place_at
 from dctbg.detect.cues._picture cimport (
     BLACK, PICTURE_UNIT, Picture, learn_picture, plan, relighting, stash
 )
 from dctbg.detect.cues._review cimport (
-    LOST, Seams, absorb, blame_the_light, exorcise, find_still, is_ghost, switch_colour, time_changes,
-    time_loss, weigh_seams
+    LOST, Seams, absorb, blame_the_light, exorcise, find_still, is_ghost, switch_colour, time_loss,
+    weigh_seams
 )
 
 import numpy as np
@@ -65,6 +67,7 @@ cdef class CueModel(Model):
     cdef Regions still_regions
     cdef uint8_t* still
     cdef Seams* seams
+    cdef Motion* motions
     cdef object tables
     cdef float suspicion
     cdef int16_t bias
@@ -76,7 +79,7 @@ cdef class CueModel(Model):
         self.suspicion = 1 - lean
         self.bias = <int16_t>(EVIDENCE_UNIT * 3 * lean)
         self.painter.threshold = <int16_t>(-SUM_UNIT * 1.5 * lean)
-        self.edge_weight = EVIDENCE_UNIT // 8
+        self.edge_weight = EVIDENCE_UNIT // 4
 
     cdef Py_ssize_t choose_scale(self) noexcept:
         cdef Py_ssize_t scale = 1, rows = self.block_rows, cols = self.block_cols
@@ -98,6 +101,7 @@ cdef class CueModel(Model):
         self.still_regions = Regions(self.layout.width, self.layout.height, 8 * self.scale)
         self.still = <uint8_t*>self.working(self.count, np.uint8)
         self.seams = <Seams*>self.working(self.count * sizeof(Seams), np.uint8)
+        self.motions = <Motion*>self.working(self.count * sizeof(Motion), np.uint8)
         return 0
 
     cdef int allocate_cells(self) except -1:
@@ -168,17 +172,14 @@ cdef class CueModel(Model):
         dispatch(self, WEIGH)
 
     cdef void judge_motion(self) noexcept nogil:
-        """A region as low as a line of text must change twice in a row, which a clock's digits do not."""
         cdef Py_ssize_t i, text_height = 8 * self.scale * max(4, self.rows // 8)
-        cdef Region* region
-        self.regions.count_changes(self.cells.stirred)
+        cdef Run run
+        memset(self.motions, 0, self.regions.count * sizeof(Motion))
+        for i in range(self.regions.run_count):
+            run = self.regions.runs[i]
+            add_motion(self.cells, self.evidence, run, self.motions + run.region)
         for i in range(self.regions.count):
-            region = self.regions.regions + i
-            region.moving, region.changed = region.changed > 0 or region.height > text_height, 0
-        self.regions.count_changes(self.changed)
-        for i in range(self.regions.count):
-            region = self.regions.regions + i
-            region.moving &= region.changed >= min(2, region.area) and 32 * region.changed >= region.area
+            self.regions.regions[i].moving = moves(self.regions.regions + i, self.motions + i, text_height)
 
     cdef int paint(self, uint8_t* mask) except -1:
         if self.painter.sources == NULL:
@@ -257,8 +258,6 @@ cdef inline void weigh_frame(CueModel model) noexcept nogil:
     if c.jolted:
         blame_the_light(c)
     time_changes(c)
-    for i in range(c.count):
-        model.changed[i] = c.changed[i] & (not c.jolted)
     classify(model)
 
 

@@ -24,24 +24,18 @@ cdef struct Seams:
     int32_t moving_sides  # borders on foreground that moves
 
 
-cdef inline void time_changes(Cells* c) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef float dt = c.dt, moment = most(0.35, dt / 2)
-    cdef uint8_t steady = not c.jolted, changed
-    for i in range(c.count):
-        changed = c.changed[i] & steady
-        c.stirred[i] = changed & (c.kept.still[i] < moment)
-        c.kept.still[i] = (c.kept.still[i] + dt) * (1 - changed)
-
-
 cdef inline void absorb(Cells* c) noexcept nogil:
-    """Adopt what has been foreground for too long. Time in which it changes counts for less."""
+    """Adopt what has been foreground for too long. Time in which it changes counts for less.
+
+    A lone speck, such as the last trace of a ghost, gets only seconds.
+    """
     cdef Py_ssize_t i
-    cdef float dt = c.chores, fading = most(1 - 2 * dt, 0), covered, rising
+    cdef float dt = c.chores, fading = most(1 - 2 * dt, 0), covered, rising, haste
     cdef int32_t overdue = 0
     for i in range(c.count):
         covered = c.kept.covered[i]
-        rising = covered + dt * between(0.3, 4 * c.kept.still[i], 1)
+        haste = 60 if (c.nearby[i] < 0.07) & (c.kept.still[i] > 1) else 1
+        rising = covered + haste * dt * between(0.3, 4 * c.kept.still[i], 1)
         covered = covered * fading - dt
         if c.kept.belief[i] > 0.25:
             covered = rising
