@@ -91,10 +91,14 @@ def test_a_nuisance_is_not_motion_and_hides_none(name):
             return LASTING[name](pixels, time)
         return SUDDEN[name](pixels, time - 4) if time >= 4 else pixels
 
-    settled = 2 if name in ("shake", "sway") else 0
-    assert [t for t in moving_times(film(lambda t: disturbed(EMPTY, t), 8)) if t >= settled] == []
-    seen = moving_times(film(lambda t: disturbed(with_crate(120 * (t - 3) - 50), t), 8))
-    seen = [time for time in seen if time >= settled]
+    def moving_times_with(pixels_at):
+        detector = Detector()
+        if name in ("shake", "sway"):  # these take a few seconds to learn
+            moving_times(film(lambda time: disturbed(EMPTY, time), 0, start=-5), detector)
+        return moving_times(film(lambda time: disturbed(pixels_at(time), time), 8), detector)
+
+    assert moving_times_with(lambda time: EMPTY) == []
+    seen = moving_times_with(lambda time: with_crate(120 * (time - 3) - 50))
     assert 3 < seen[0] < 3.5
     assert 5.7 < seen[-1] < 6.5
     assert len(seen) >= 25

@@ -92,7 +92,7 @@ cdef inline void learn_between(Cells* c, Py_ssize_t start, Py_ssize_t stop, floa
     for i in range(start, stop):
         # Under foreground, noise is learned only as far as it shows in change: a still object has none.
         weight = most(trust(c, i), c.kept.fidget[i] * c.changed[i])
-        ceiling = level(c.change[i]) + 1 + 16 * trust(c, i)
+        ceiling = level(c.change[i]) + 2 + 16 * trust(c, i)
         rate = any_rate * weight
         for k in range(DISTANCES):
             noise = least(level(c.distance[k][i]), ceiling)

@@ -294,8 +294,8 @@ cdef inline void learn_frame(CueModel model) noexcept nogil:
     cdef Cells* c = model.cells
     if c.chores:
         banish_ghosts(model)
-        absorb(c)
         time_loss(c)
+        absorb(c)
     learn_cells(c)
     remember(c)
     learn_picture(&model.picture, c, &model.layout, memchr(c.adopted, 1, c.count) != NULL)

@@ -41,6 +41,8 @@ cdef inline void absorb(Cells* c) noexcept nogil:
             covered = rising
         c.kept.covered[i] = most(covered, 0)
         overdue += covered > PATIENCE
+    if 2 * overdue > c.count:
+        c.kept.lost = 2 * LOST  # the light that was fitted to so wrong a background is wrong too
     for i in range(c.count if overdue else 0):
         if c.kept.covered[i] > PATIENCE:
             adopt(c, i)
@@ -67,16 +69,16 @@ cdef inline void switch_colour(Cells* c) noexcept nogil:
 
 
 cdef inline void time_loss(Cells* c) noexcept nogil:
-    """Count the time for which nearly all of the background's texture has been out of sight."""
+    """Count the time for which most of the background's texture is hidden, above all by what is still."""
     cdef Py_ssize_t i, cell
-    cdef int textured = 0, hidden = 0
+    cdef float textured = 0, hidden = 0
     for i in range(SAMPLES):
         cell = c.samples[i]
         if c.cues[inputs.KNOWN_ENERGY][cell] > log_cue(16 * c.floor[TEXTURE]):
             textured += 1
-            if c.cues[inputs.CORRELATION][cell] < cue(0.4):
-                hidden += c.cues[inputs.EXCESS + TEXTURE][cell] > level_cue(2)
-    c.kept.lost = c.kept.lost + c.chores if textured >= 8 and 5 * hidden > 4 * textured else 0
+            if c.cues[inputs.CORRELATION][cell] < cue(0.6) and c.cues[inputs.EXCESS][cell] > level_cue(2):
+                hidden += 1 if c.kept.still[cell] > 0.4 else 0.8
+    c.kept.lost = c.kept.lost + c.chores if textured >= 8 and hidden > 0.7 * textured else 0
 
 
 cdef inline void find_still(const Cells* c, const uint8_t* labels, uint8_t* still) noexcept nogil:
