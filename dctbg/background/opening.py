@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dctbg import sources
 from dctbg.background.estimate import solve
-from dctbg.background.sample import Name, Sample, thin
+from dctbg.background.sample import Name, Sample, is_whole, thin
 from dctbg.errors import JpegError, SourceError
 from dctbg.jpeg import DCTImage, read_header
 from dctbg.sources import Source
@@ -23,7 +23,7 @@ LEAST_IN_FIRST = 0.1  # of the background must be in view in the first frame
 
 
 def opening_background(source: Name | Source) -> DCTImage | None:
-    """The empty scene at the start of a file or folder, in its first frame's exposure.
+    """The empty scene at the start of a file or folder, in its first whole frame's size and exposure.
 
     The work is kept to a small share of detecting on every frame. None if that allows too few frames, if
     the source cannot be read twice, or if its opening is damaged or is not of one scene.
@@ -54,10 +54,12 @@ def _spaced_frames(source: Source) -> list[bytes]:
 
     def opening() -> Iterator[bytes]:
         nonlocal read, share
-        size = 0
+        size, began = 0, False
         for frame in source:
             read, size, share = read + 1, size + len(frame.data), source.progress or 1.0
-            yield frame.data
+            began = began or is_whole(frame.data)  # the first whole frame sets the detector's size
+            if began:
+                yield frame.data
             if frame.time >= SECONDS or size > MOST_BYTES or (source.transcoded and share > MOST_TRANSCODED):
                 break
 

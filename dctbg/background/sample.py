@@ -125,7 +125,7 @@ def draw(source: Input, progress: Progress) -> Sample:
     damage, tried = sample.damage, len(sample) + len(sample.damage)
     if len(sample) < len(damage) and isinstance(source, Source) and source.replayable:
         del sample
-        whole = filter(_is_whole, _jpegs(source, OVERSAMPLING * MOST_FRAMES, progress))
+        whole = filter(is_whole, _jpegs(source, OVERSAMPLING * MOST_FRAMES, progress))
         sample = Sample(thin(whole, MOST_FRAMES), progress)
 
     notice = f"{len(damage)} of the {tried} frames sampled cannot be read ({damage[0]})" if damage else ""
@@ -172,7 +172,7 @@ def _jpegs(source: Source | Iterable[Name | Picture], count: int, progress: Prog
             yield as_jpeg(item)
 
 
-def _is_whole(data: bytes) -> bool:
+def is_whole(data: bytes) -> bool:
     try:
         read_dct(data, luma_only=True)
     except JpegError:

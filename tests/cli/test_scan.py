@@ -104,6 +104,13 @@ def test_frames_that_change_size_make_no_event(dctbg_here):
     assert (done.status, done.out) == (0, "")
 
 
+def test_a_camera_that_tears_its_first_frame_and_sends_one_of_another_size(dctbg_here):
+    still = noise_jpeg(0)
+    Path("a.mjpeg").write_bytes(still[:900] + noise_jpeg(0, (32, 24)) + still * 200)
+    done = dctbg_here("scan", "a.mjpeg")
+    assert done.status == 0 and "0 events; 202 frames read, 1 damaged" in done.err
+
+
 def test_a_recording_too_short_and_large_to_pay_for_an_opening_background(dctbg_here):
     Path("a.mjpeg").write_bytes(noise_jpeg(0, (1280, 1024), quality=5) * 2)
     assert dctbg_here("scan", "a.mjpeg").err.startswith("0 events; 2 frames read")
