@@ -44,7 +44,7 @@ class JpegMaker:
             return self._encode(picture)
         if self._lone_pictures < ENOUGH_LONE_PICTURES:
             fields = self._splitter.feed(picture) + self._splitter.finish()
-            if len(fields) > 1:
+            if len(fields) > 1 or (fields and not picture.startswith(fields[0])):  # or bytes before its SOI
                 self._lone_pictures = 0
                 return fields[0]
             self._lone_pictures += 1

@@ -99,6 +99,11 @@ def test_frames_after_a_hole_are_read(tmp_path, suffix):
     assert [jpeg for jpeg in data_of(path) if jpeg in JPEGS] == JPEGS[:3] + JPEGS[5:]
 
 
+def test_bytes_before_a_packets_frame_are_passed_over(tmp_path):
+    path = write_container(tmp_path / "a.avi", [bytes(range(16)) + jpeg for jpeg in JPEGS * 3])
+    assert data_of(path) == JPEGS * 3
+
+
 @pytest.mark.parametrize("headless", [False, True])
 def test_of_two_fields_in_a_packet_the_first_is_taken(tmp_path, headless):
     fields = [with_segment(jpeg, 0xE0, b"AVI1%c\0" % (index % 2 + 1)) for index, jpeg in enumerate(JPEGS)]
