@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import json
 import os
 import pickle
 import platform
@@ -26,7 +27,7 @@ def from_x86(function):
 
     @functools.wraps(function)
     def recorded(*arguments, **options):
-        call = repr((function.__qualname__, arguments, options))
+        call = json.dumps([function.__qualname__, arguments, options], default=str)
         path = Path(FOLDER, hashlib.sha256(call.encode()).hexdigest())
         if platform.machine() == "x86_64" and not path.exists():
             result = function(*arguments, **options)
