@@ -81,7 +81,7 @@ def watch(
         watchers += [Watcher(camera, [*written, *told], state=plan.state) for camera in plan.cameras]
         stack.callback(_stop, watchers)
         _run(watchers, files)
-    if any(watcher.failed for watcher in watchers):
+    if any(watcher.failed for watcher in watchers) or any(file.incomplete for file in files):
         raise click.exceptions.Exit(1)
 
 

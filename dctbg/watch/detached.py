@@ -29,7 +29,12 @@ class DetachedFile(io.TextIOBase):
         self._file = file
         self._worker = Worker(str(file.name), MOST_WAITING)
         self._unwritten = bytearray()  # what a full disk refused; it goes out before the next text
-        self._behind = self._failing = False
+        self._behind = self._failing = self._lost = False
+
+    @property
+    def incomplete(self) -> bool:
+        """Once closed, whether any text was not written."""
+        return self._lost or bool(self._unwritten)
 
     def write(self, text: str, /) -> int:
         data = text.encode(self._file.encoding, "backslashreplace")
@@ -38,6 +43,7 @@ class DetachedFile(io.TextIOBase):
         )
         was_behind, self._behind = self._behind, not queued
         if self._behind and not was_behind:
+            self._lost = True
             log.error("%s: too much is waiting to be written, so later lines are lost", self._file.name)
         return len(text)
 

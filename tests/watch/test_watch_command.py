@@ -109,10 +109,10 @@ def test_it_works_and_ends_although_its_output_is_stuck(tmp_path):
         while os.write(writer, b"."):
             pass
     os.set_blocking(writer, True)
-    brief = "import dctbg.cli, dctbg.watch.detached as d; d.PATIENCE = 0.1; dctbg.cli.main()"
+    brief = "import dctbg.cli, dctbg.watch.detached as d; d.PATIENCE = 0.5; dctbg.cli.main()"
     command = [sys.executable, "-c", brief, "watch", record(tmp_path / "a.mjpeg"), "--clips", tmp_path]
     with os.fdopen(reader), os.fdopen(writer, "w") as full:
-        subprocess.run(command, stdout=full, stderr=full, timeout=60, check=True)
+        assert subprocess.run(command, stdout=full, stderr=full, timeout=60).returncode == 1
     assert len(list(tmp_path.glob("*.jpg"))) == 1
 
 
