@@ -31,7 +31,12 @@ import numpy as np
 
 from dctbg.detect.planes import image_from_mcus
 
+
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void*) nogil  # harmless at any address
+
 cdef enum:
+    AHEAD = 96 * 64  # bytes of `coarse`: a strip's worth, which arrives while the next strip is decoded
     UNIT = 127 << 7  # a length of 1 in `direction`
     CHROMA = 32  # the leading coefficients that are kept of a chroma block; cameras send few others
     OUTLINE = 8  # the leading coefficients, in which movement shows
@@ -217,6 +222,7 @@ cdef inline void measure(
             energy[cell] = integer_dot(ac, ac)
             product[cell] = integer_dot(ac, direction)
             memcpy(outline + cell * OUTLINE, ac, OUTLINE * sizeof(int16_t))
+            prefetch(coarse + AHEAD)
             coarse += 64
 
 
