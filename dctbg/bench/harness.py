@@ -85,6 +85,6 @@ def _play(work: Work, frames: Iterator[Any], seconds: float) -> int:
     for frame in frames:
         work(frame)
         count += 1
-        if time.monotonic() >= deadline:
+        if not time.monotonic() < deadline:
             break
     return count

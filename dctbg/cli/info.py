@@ -8,7 +8,9 @@ from itertools import takewhile
 import click
 
 from dctbg import sources
+from dctbg.cli.options import fps_option
 from dctbg.cli.terminal import progress_bar
+from dctbg.events.settings import Settings
 from dctbg.events.wording import clock, printable
 from dctbg.sources.survey import Survey
 
@@ -18,16 +20,11 @@ MOST_LISTED = 4
 
 @click.command()
 @click.argument("source")
-@click.option(
-    "--fps",
-    type=click.FloatRange(0, min_open=True),
-    default=25,
-    help="The rate, where the source has no times.",
-)
+@fps_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def info(source: str, fps: float, as_json: bool) -> None:
+def info(source: str, chosen: dict[str, object], as_json: bool) -> None:
     """Describe a source and count its damaged frames. A camera is read for three seconds."""
-    survey = Survey()
+    survey, fps = Survey(), Settings().updated(chosen).fps
     with sources.open(source, fps=fps) as video, progress_bar(printable(video.name)) as show:
         for frame in takewhile(lambda frame: not video.live or frame.time < CAMERA_SECONDS, video):
             survey.add(frame)

@@ -60,6 +60,7 @@ def _settings_options(table: dict[str, tuple[str, str, str]], command: Command) 
     return decorated
 
 
+fps_option = functools.partial(_settings_options, {"fps": _DETECTOR["fps"]})
 detector_options = functools.partial(_settings_options, _DETECTOR)
 pipeline_options = functools.partial(_settings_options, _DETECTOR | _EVENTS)
 

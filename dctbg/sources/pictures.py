@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dctbg.frame import Frame
 from dctbg.sources.source import Source, spread
@@ -17,14 +17,16 @@ JPEG_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif"}
 OTHER_SUFFIXES = {".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pnm"}
 
 QUALITY = 92
+NUMBER = re.compile(r"([0-9]+)")
 
 
 def in_natural_order(paths: Iterable[Path]) -> list[Path]:
     """Sorted so that frame2 comes before Frame10."""
 
-    def key(path: Path) -> tuple[list[str | int], Path]:
-        runs = re.split(r"([0-9]+)", str(path).casefold())
-        return [int(run) if place % 2 else run for place, run in enumerate(runs)], path
+    def key(path: Path) -> tuple[list[Any], str]:
+        runs: list[Any] = NUMBER.split(str(path).casefold())
+        runs[1::2] = map(int, runs[1::2])
+        return runs, str(path)
 
     return sorted(paths, key=key)
 
