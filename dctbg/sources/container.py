@@ -12,7 +12,7 @@ from dctbg.errors import SourceError
 from dctbg.frame import Frame
 from dctbg.sources.mjpeg import FRAME_HEADER, reading, salvage
 from dctbg.sources.packets import JpegMaker, Picture, is_jpeg, pictures_in
-from dctbg.sources.source import SHORT_FILE_BYTES, Source, spread
+from dctbg.sources.source import SHORT_FILE_BYTES, Source, in_bursts, spread
 
 NOT_CONTAINERS = {"mjpeg", "mpjpeg", "jpeg_pipe", "image2", "tty", "bin", "concat", "hls", "dash"}
 """What FFmpeg makes of bare frames, of text, and of lists of other files."""
@@ -57,7 +57,10 @@ class Container(Source):
             self._piped = self._frames(container)
 
     def __iter__(self) -> Iterator[Frame]:
-        return self._frames(self._open(self._path)) if self._path else self._piped
+        if not self._path:
+            return self._piped
+        frames = self._frames(self._open(self._path))
+        return frames if self.transcoded else in_bursts(frames)
 
     def sample(self, count: int) -> Iterator[Frame]:
         if not self._path:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dctbg.frame import Frame
-from dctbg.sources.source import Source, spread
+from dctbg.sources.source import Source, in_bursts, spread
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -52,6 +52,9 @@ class Pictures(Source):
             self._tell_transcoded("its format" if suffix in {*JPEG_SUFFIXES, ""} else suffix[1:].upper())
 
     def __iter__(self) -> Iterator[Frame]:
+        return self._frames() if self.transcoded else in_bursts(self._frames())
+
+    def _frames(self) -> Iterator[Frame]:
         for index in range(len(self._paths)):
             self.progress = (index + 1) / len(self._paths)
             yield self._frame(index)

@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Self
 
+from dctbg.errors import SourceError
 from dctbg.frame import Frame
 
 log = logging.getLogger("dctbg")
 
 SHORT_FILE_BYTES = 32 << 20
 """Up to this size, reading a file through is as cheap as guessing where its frames are."""
+
+BURST_BYTES = 256 << 10
 
 
 class Source(ABC):
@@ -70,6 +73,22 @@ class Source(ABC):
     def _tell_transcoded(self, coding: str) -> None:
         self.transcoded = True
         self._tell_once(f"{coding} is not JPEG, so each picture is decoded and transformed, which is slower")
+
+
+def in_bursts(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """Read a little ahead, so that reader and detector do not drive each other out of cache at each frame."""
+    burst, size = [], 0
+    try:
+        for frame in frames:
+            burst.append(frame)
+            size += len(frame.data) + 4096  # what reading costs whatever the length
+            if size >= BURST_BYTES:
+                yield from burst
+                burst, size = [], 0
+    except SourceError:
+        yield from burst
+        raise
+    yield from burst
 
 
 def spread(total: int, count: int) -> list[int]:

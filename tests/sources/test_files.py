@@ -13,6 +13,7 @@ from small_frames import JPEGS, noise_jpeg, pixels_of, with_segment
 
 import dctbg
 from dctbg.sources import mjpeg, recordings
+from dctbg.sources.source import in_bursts
 
 
 def data_of(source):
@@ -99,6 +100,17 @@ def test_pngs_become_jpegs_with_one_notice(tmp_path, caplog, mode):
     assert len(frames) == 2
     assert np.abs(np.atleast_3d(pixels_of(frames[1])) - ramp[..., None].astype(int)).max() <= 2
     assert len(caplog.messages) == 1 and "PNG is not JPEG" in caplog.text
+
+
+def test_frames_that_were_read_ahead_come_before_an_error():
+    def failing():
+        yield from expected
+        raise dctbg.SourceError("the disk is gone")
+
+    expected, got = [dctbg.Frame(JPEGS[0], index, 0) for index in range(100)], []
+    with pytest.raises(dctbg.SourceError):
+        got.extend(in_bursts(failing()))
+    assert got == expected
 
 
 def test_a_short_source_is_sampled_exactly(tmp_path):
