@@ -75,14 +75,15 @@ def many(cameras: int, seconds: float) -> list[tuple[str, str, bool]]:
             watcher.join()
     lost = sum(watcher.dropped + watcher.pipeline.damaged for watcher in watchers)
     rate = len(measured) / seconds
+    kept_up = rate > 0.99 * cameras * FPS
     median, most, worst = 1000 * np.percentile(measured, [50, 95, 100])
     return [
+        ("frames", f"{rate:.0f} a second, {lost} lost, {events.count} events", not lost and kept_up),
         (
-            "frames",
-            f"{rate:.0f} a second, {lost} lost, {events.count} events",
-            not lost and rate > 0.99 * cameras * FPS,
+            "load",
+            f"{load:.2f} of a core, {1e6 * load / rate:.0f} µs a frame, {memory:.0f} MB",
+            kept_up and load <= 0.5,
         ),
-        ("load", f"{load:.2f} of a core, {1e6 * load / rate:.0f} µs a frame, {memory:.0f} MB", load <= 0.5),
         ("delay", f"median {median:.2f} ms, 95% within {most:.2f} ms, worst {worst:.1f} ms", most <= 5),
     ]
 
