@@ -11,7 +11,7 @@ cdef enum:
 
 cdef struct Match:
     Py_ssize_t planes, side
-    float threshold
+    float threshold, closeness
     float* difference  # side * side each
     float* same
     float* apart
@@ -21,25 +21,28 @@ def play(
     const float[:, :, :, ::1] pixels,
     const Py_ssize_t[:, ::1] pairs,
     const float[::1] thresholds,
+    const float[::1] closeness,
     float edge_scale,
 ):
     """Cut each pair of `(planes, side, side)` candidates where their squared difference passes its threshold.
 
     Returns, for each pair, by how much the first's cut is cheaper than the second's, in lengths of a
-    side; and the share of the pixels in which the two are the same.
+    side; and the share of the pixels in which the two are the same, where a squared difference of
+    `closeness` counts as half.
     """
     cdef Py_ssize_t i, a, b, side = pixels.shape[2]
     outcome = np.empty((2, pairs.shape[0]), np.float32)
     cdef float[:, ::1] result = outcome
     cdef float[:, ::1] work = np.zeros((3, side * side), np.float32)
     cdef float[:, :, ::1] links = np.zeros((pixels.shape[0], 2, side * side), np.float32)
-    cdef Match match = Match(pixels.shape[1], side, 0, &work[0, 0], &work[1, 0], &work[2, 0])
+    cdef Match match = Match(pixels.shape[1], side, 0, 0, &work[0, 0], &work[1, 0], &work[2, 0])
     with nogil:
         for i in range(pixels.shape[0]):
             weigh_links(match, &pixels[i, 0, 0, 0], REACH, edge_scale, &links[i, 0, 0])
             weigh_links(match, &pixels[i, 0, 0, 0], REACH * side, edge_scale, &links[i, 1, 0])
         for i in range(pairs.shape[0]):
-            a, b, match.threshold = pairs[i, 0], pairs[i, 1], thresholds[i]
+            a, b = pairs[i, 0], pairs[i, 1]
+            match.threshold, match.closeness = thresholds[i], closeness[i]
             binarise(match, &pixels[a, 0, 0, 0], &pixels[b, 0, 0, 0], &result[1, i])
             compare_cuts(match, &links[a, 0, 0], &links[b, 0, 0], &result[0, i])
     return outcome
@@ -75,7 +78,7 @@ cdef baseline_void binarise(Match match, const float* a, const float* b, float* 
     cdef Py_ssize_t i, area = match.side * match.side
     cdef const float* difference = match.difference
     cdef float* same = match.same
-    cdef float threshold = match.threshold
+    cdef float threshold = match.threshold, closeness = match.closeness
     differ(match, a, b, area)
     add_around(difference, match.side, match.apart, same)
     for i in range(area):
@@ -85,7 +88,7 @@ cdef baseline_void binarise(Match match, const float* a, const float* b, float* 
         same[i] = (same[i] > 1) & (difference[i] < threshold)
         match.apart[i] = difference[i] > 2 * threshold
     for i in range(area):
-        match.difference[i] = same[i]
+        match.difference[i] = same[i] * closeness / (closeness + difference[i])
     share[0] = add_up(match.difference, match.side) / area
 
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from dctbg.background import _blocks
 from dctbg.background.grid import BLACK, QUARTERS, Floats, Grid, energy
+from dctbg.background.mosaic import Mosaic
 from dctbg.jpeg.image import JFIF, DCTImage
 
 # A frame shows a cell's background while its SSD from the winner is below the sum of these.
@@ -21,16 +22,26 @@ LONE_CELL = 1e-3  # the weight of a frame that suits a cell but not its neighbou
 class Blend:
     """Weights that add up to 1 over the frames at every block, and change smoothly from block to block."""
 
-    def __init__(self, grid: Grid, patches: Floats, winners: NDArray[np.bool_], noise: Floats) -> None:
-        self._grid = grid
-        self._corners = _corner_weights(_cell_weights(grid, patches, winners, noise))
+    def __init__(
+        self,
+        grid: Grid,
+        patches: Floats,
+        gains: Floats,
+        winners: NDArray[np.bool_],
+        noise: Floats,
+        mosaic: Mosaic,
+    ) -> None:
+        """`winners` is each footprint's frames, `(rows, cols, times)`; none where the mosaic won."""
+        self._grid, self._mosaic, self.gains = grid, mosaic, gains
+        votes, lead = np.zeros(patches.shape[:3], np.float32), np.zeros(patches.shape[:2])
+        for quarter in QUARTERS:
+            votes[quarter] += winners
+            lead[quarter] += np.where(winners.any(axis=-1), 1, -1)
+        self._pieced = lead < 0
+        blocks = grid.cell // 8
+        votes[self._pieced] = _pooled(mosaic.weights, blocks, blocks)[:, self._pieced].T
+        self._corners = _corner_weights(_cell_weights(grid, patches, votes, noise))
         self._ramps: dict[tuple[int, int], Floats] = {}
-
-    @property
-    def shares(self) -> Floats:
-        """How much of the picture comes from each frame."""
-        shares: Floats = self._corners.mean(axis=(1, 2))
-        return shares
 
     def coverage(self, time: int) -> float:
         """The share of the picture in which one frame shows the background."""
@@ -41,10 +52,20 @@ class Blend:
         down, across = self._grid.blocks(plane)
         rows, cols = self._ramp(self._grid.rows, down), self._ramp(self._grid.cols, across)
         weights: Floats = rows[: shape[0]] @ self._corners[time] @ cols[: shape[1]].T
+        if self._pieced.any():
+            across_block, down_block = self._grid.subsampling[plane]
+            inside = np.s_[: shape[0], : shape[1]]
+            pieced = self._pieced.repeat(down, axis=0).repeat(across, axis=1)[inside]
+            weights[pieced] = _pooled(self._mosaic.weights[time], down_block, across_block)[inside][pieced]
         return weights
 
-    def mean(self, images: Iterable[DCTImage], gains: Floats) -> DCTImage:
-        """The weighted mean of the frames' coefficients, each divided by its gain, with steps of 1."""
+    def mean(self, images: Iterable[DCTImage], exposure: float | None = None) -> DCTImage:
+        """The weighted mean of the frames' coefficients, with steps of 1.
+
+        `exposure` is its gain: by default, that at which the background was seen.
+        """
+        exposure = float(exposure or self.gains @ self._corners.mean(axis=(1, 2)))
+        gains = self.gains / exposure
         totals: list[Floats] = []
         for time, image in enumerate(images):
             totals = totals or [np.zeros(blocks.shape, np.float32) for blocks in image.planes]
@@ -55,6 +76,7 @@ class Blend:
                 )
                 if plane == 0:  # a gain scales the distance from black, not from grey
                     total[:, :, 0, 0] -= BLACK / gains[time] * weights
+        self._grid.paste(self._mosaic.patches * exposure, self._pieced, totals)
         totals[0][:, :, 0, 0] += BLACK
         planes = [np.rint(total, out=total).clip(-1023, 1023, out=total).astype(np.int16) for total in totals]
         steps, numbers = np.ones((1, 8, 8), np.uint16), (0,) * len(planes)
@@ -71,11 +93,14 @@ class Blend:
         return self._ramps[cells, blocks]
 
 
-def _cell_weights(grid: Grid, patches: Floats, winners: NDArray[np.bool_], noise: Floats) -> Floats:
+def _pooled(values: Floats, down: int, across: int) -> Floats:
+    """The means of `down` by `across` values in the last two axes."""
+    total = sum(values[..., y::down, x::across] for y, x in np.ndindex(down, across))
+    return np.asarray(total / (down * across))
+
+
+def _cell_weights(grid: Grid, patches: Floats, votes: Floats, noise: Floats) -> Floats:
     """`(rows, cols, times)`: all frames that resemble the winners, weighted toward their geometric median."""
-    votes = np.zeros(patches.shape[:3], np.float32)
-    for quarter in QUARTERS:
-        votes[quarter] += winners
     noise = np.pad(noise, ((0, 1), (0, 1)), "edge")[..., None]
     energies = energy(patches)
 

@@ -14,6 +14,8 @@ FREEDOM = 24
 """Compression makes noise far from white: a footprint has about one degree of freedom a block."""
 SLACK, SLACK_BY_CONTRAST = 10, 0.03
 """Added to the chi-square cutoff, for slight changes of light and aim."""
+FLAT = 30
+"""A patch with less contrast than this is more flat than patterned."""
 STEADY_FRAMES = 32
 """The motion-energy heuristic: beside a cluster of this many frames, those of one frame are dropped."""
 NOVELTY = 10
@@ -64,7 +66,7 @@ def _cutoff(contrast: Floats, noise: Floats | float) -> Floats:
 
 def _worth(contrast: Floats, noise: Floats | float) -> Floats:
     """What a match says about standing still, up to 1. A flat coat matches itself even as it moves."""
-    return np.asarray(0.1 + 0.9 * contrast / (contrast + 2 * noise), np.float32)
+    return np.asarray(0.1 + 0.9 * contrast / (contrast + 2 * noise + FLAT), np.float32)
 
 
 def _by_place(values: Floats) -> Floats:

@@ -3,8 +3,8 @@
 from dctbg.background.blend import Blend
 from dctbg.background.clusters import MOST_CLUSTERS, cluster
 from dctbg.background.exposure import exposures
-from dctbg.background.grid import Floats
 from dctbg.background.model import BackgroundModel
+from dctbg.background.mosaic import crowded_footprints, piece_together
 from dctbg.background.sample import Input, Progress, Sample, draw
 from dctbg.background.tessellation import tessellate
 from dctbg.jpeg import DCTImage
@@ -21,8 +21,8 @@ def estimate_background(source: Input, *, progress: Progress | None = None) -> D
     Raises ValueError if the frames differ in size, or if fewer than two can be read.
     """
     sample = draw(source, _stage(progress, 0, 2))
-    blend, gains = solve(sample)
-    mean = blend.mean(sample.images(_stage(progress, 1, 2)), gains)
+    blend = solve(sample)
+    mean = blend.mean(sample.images(_stage(progress, 1, 2)))
     mean.markers += sample.orientation()
     return mean
 
@@ -30,20 +30,22 @@ def estimate_background(source: Input, *, progress: Progress | None = None) -> D
 def estimate_model(source: Input, *, progress: Progress | None = None) -> BackgroundModel:
     """As `estimate_background`, with the variance and the noise, which take every frame's pixels."""
     sample = draw(source, _stage(progress, 0, 3))
-    blend, gains = solve(sample)
-    mean = blend.mean(sample.images(_stage(progress, 1, 3)), gains)
+    blend = solve(sample)
+    mean = blend.mean(sample.images(_stage(progress, 1, 3)))
     mean.markers += sample.orientation()
     return BackgroundModel.measure(mean, sample.images(_stage(progress, 2, 3)), blend)
 
 
-def solve(sample: Sample, most_clusters: int = MOST_CLUSTERS) -> tuple[Blend, Floats]:
-    """The frames' weights and gains. This evens out the exposure of the sample's patches in place."""
+def solve(sample: Sample, most_clusters: int = MOST_CLUSTERS, *, with_mosaic: bool = True) -> Blend:
+    """The frames' weights. This evens out the exposure of the sample's patches in place."""
     grid, patches = sample.grid, sample.patches
     gains = exposures(grid, patches)
     patches /= gains[:, None]
     clusters = cluster(grid, patches, most_clusters)
-    blend = Blend(grid, patches, tessellate(grid, patches, clusters), clusters.noise)
-    return blend, gains / (gains @ blend.shares)  # the exposure at which the background was seen
+    crowded = crowded_footprints(grid, patches, clusters) & with_mosaic
+    mosaic = piece_together(grid, patches, crowded, float(clusters.noise.min()))
+    winners = tessellate(grid, patches, clusters, mosaic)
+    return Blend(grid, patches, gains, winners, clusters.noise, mosaic)
 
 
 def _stage(progress: Progress | None, number: int, stages: int) -> Progress:

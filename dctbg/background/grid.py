@@ -6,6 +6,7 @@ neighbours by half, and an SSD over a footprint is the sum of four that are each
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -116,6 +117,30 @@ class Grid:
             planes.append(samples.repeat(down, axis=1).repeat(across, axis=2))
             start += self._length(plane)
         return np.stack(planes, axis=1)
+
+    def patches(self, pixels: Floats) -> Floats:
+        """The forward transform, which undoes `pixels`."""
+        if not len(pixels):  # spares building the matrix
+            return np.empty((0, self.patch_length), np.float32)
+        patches: Floats = pixels.reshape(len(pixels), -1) @ self._forward
+        return patches
+
+    def paste(self, patches: Floats, cells: NDArray[np.bool_], planes: list[Floats]) -> None:
+        """Undo `cut` in some cells: write `(rows, cols, patch_length)` over the lowest coefficients."""
+        start, keep = 0, self.keep
+        for plane, blocks in enumerate(planes):
+            down, across = self.blocks(plane)
+            low = patches[..., start : start + self._length(plane)] / self._scale(plane)
+            low = low.reshape(self.rows, self.cols, down, across, keep, keep)
+            chosen = cells.repeat(down, axis=0).repeat(across, axis=1)
+            row, col = np.nonzero(chosen[: blocks.shape[0], : blocks.shape[1]])
+            blocks[row, col, :keep, :keep] = low[row // down, col // across, row % down, col % across]
+            start += self._length(plane)
+
+    @cached_property
+    def _forward(self) -> Floats:
+        patterns = self.pixels(np.eye(self.patch_length, dtype=np.float32)).reshape(self.patch_length, -1)
+        return patterns.T / energy(patterns)
 
     def _length(self, plane: int) -> int:
         return math.prod(self.blocks(plane)) * self.keep**2

@@ -42,10 +42,10 @@ def opening_background(source: Name | Source) -> DCTImage | None:
         return None
     if len(sample) < FEWEST_FRAMES:
         return None
-    blend, gains = solve(sample, MOST_CLUSTERS)
+    blend = solve(sample, MOST_CLUSTERS, with_mosaic=False)
     if blend.coverage(0) < LEAST_IN_FIRST:  # the lights or the camera changed soon after the start
         return None
-    return blend.mean(sample.images(), gains / gains[0])
+    return blend.mean(sample.images(), blend.gains[0])
 
 
 def _spaced_frames(source: Source) -> list[bytes]:

@@ -55,6 +55,14 @@ def test_a_crowd_is_removed_better_than_by_the_median(crowd, empty, cpu_level):
     assert found > max(40, psnr(median(jpegs), empty.background) + 3)
 
 
+@pytest.mark.parametrize("size", [(160, 120), (330, 250)])
+def test_a_road_that_is_seen_only_through_narrow_gaps_is_pieced_together(size):
+    scene = Scene(*size, vehicles=8, walkers=30, clouds=0, seed=7)
+    jpegs = [scene.jpeg(3 * index, quality=90) for index in range(80)]
+    found = psnr(dctbg.estimate_background(jpegs).to_rgb(), scene.background)
+    assert found > max(35, psnr(median(jpegs), scene.background) + 3)
+
+
 @pytest.mark.parametrize("present", [range(32), range(8, 40), range(4, 36)])
 def test_something_that_stands_still_most_of_the_time_is_left_out(empty, present):
     frames = [with_box(empty.pixels(i), 131, 120) if i in present else empty.pixels(i) for i in range(40)]

@@ -92,6 +92,18 @@ def test_candidates_are_transformed_back_to_their_pixels(keep):
     np.testing.assert_allclose(found.reshape(expected.shape), expected, atol=1e-3)
 
 
+@pytest.mark.parametrize("sampling", SUBSAMPLINGS)
+def test_pixels_are_transformed_forward_and_pasted_where_they_were_cut(sampling):
+    (image,) = street(sampling, 1)
+    grid = Grid.covering(WIDTH, HEIGHT, SUBSAMPLINGS[sampling])
+    patches = grid.patches(grid.pixels(cut(grid, [image]).reshape(-1, grid.patch_length)))
+    planes = [np.zeros(blocks.shape, np.float32) for blocks in image.planes]
+    grid.paste(patches.reshape(grid.rows, grid.cols, -1), np.ones((grid.rows, grid.cols), bool), planes)
+    planes[0][..., 0, 0] -= 1024
+    for plane, blocks in enumerate(planes):
+        np.testing.assert_allclose(blocks[..., :4, :4], image.dequantized(plane)[..., :4, :4], atol=0.01)
+
+
 @pytest.mark.parametrize("freedom", [3, 24, 3072])
 def test_chi_square_limit(freedom):
     assert chi_square_limit(freedom) == pytest.approx(stats.chi2.ppf(0.99999, freedom), rel=0.07)
@@ -117,7 +129,8 @@ def test_the_candidate_with_an_edge_along_the_difference_loses():
     person = wall.copy()
     person[:, :, 10:] = 220
     pairs = np.array([[0, 1], [1, 0], [0, 0]], np.intp)
-    margin, agreement = _tournament.play(np.stack([person, wall]), pairs, np.full(3, 100, np.float32), 12)
+    limits = np.full(3, 100, np.float32)
+    margin, agreement = _tournament.play(np.stack([person, wall]), pairs, limits, limits, 12)
     assert margin[0] == -margin[1] > 1
     assert margin[2] == 0
     assert list(agreement) == [10 / 16, 10 / 16, 1]
