@@ -6,17 +6,17 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import filterfalse, islice
 from pathlib import Path
 from typing import IO, cast
 
 from dctbg.address import Address, is_url, without_password
-from dctbg.errors import SourceError
+from dctbg.errors import SourceError, describe
 from dctbg.jpeg.limits import MAX_BYTES
 from dctbg.sources.mjpeg import MOST_IN_A_STILL, MjpegFile, MjpegPipe, reading, split
 from dctbg.sources.pictures import JPEG_SUFFIXES, OTHER_SUFFIXES, Pictures, having_suffix, in_natural_order
-from dctbg.sources.source import Source
+from dctbg.sources.source import Source, log
 
 TIMEOUT = 10.0
 DEVICES = ("/dev/video", "/dev/v4l/")
@@ -91,12 +91,24 @@ def recordings(name: str, skip: Callable[[Path], bool] = lambda path: False) -> 
     pictures = sum(member.suffix.lower() in PICTURE_SUFFIXES for member in members)
     if pictures > 2 * len(videos):  # more than a recorder's thumbnails: these are the frames
         return [name]
-    below = [path for member in members if not member.name.startswith(".") for path in member.rglob("*")]
-    below = list(filterfalse(skip, below))
-    found = having_suffix(members + below, VIDEO_SUFFIXES) or in_natural_order(
-        {path.parent for path in below if path.suffix.lower() in PICTURE_SUFFIXES}
-    )
-    return [str(path) for path in found] or [name]
+    below = [path for member in members for path in _files_below(member) if not skip(path)]
+    videos = having_suffix(members + below, VIDEO_SUFFIXES)
+    with_pictures = {path.parent for path in below if path.suffix.lower() in PICTURE_SUFFIXES}
+    folders = in_natural_order(with_pictures - {video.parent for video in videos})
+    if videos and folders:
+        log.warning(
+            "%s: passing over folders of pictures, such as %s; name them to scan them", name, folders[0]
+        )
+    return [str(path) for path in videos or folders] or [name]
+
+
+def _files_below(folder: Path) -> Iterator[Path]:
+    """At any depth, but not in hidden folders."""
+    if folder.name.startswith(".") or not folder.is_dir():
+        return
+    for parent, folders, files in os.walk(folder, onerror=lambda error: log.warning("%s", describe(error))):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        yield from (Path(parent, name) for name in files)
 
 
 def _open_camera(

@@ -32,9 +32,9 @@ def in_natural_order(paths: Iterable[Path]) -> list[Path]:
 
 
 def having_suffix(paths: Iterable[Path], suffixes: set[str]) -> list[Path]:
-    """The visible files among `paths` that have one of the suffixes, in natural order."""
+    """The visible files and broken links among `paths` that have one of the suffixes, in natural order."""
     named = (path for path in paths if path.suffix.lower() in suffixes and not path.name.startswith("."))
-    return in_natural_order(path for path in named if path.is_file())
+    return in_natural_order(path for path in named if path.is_file() or not path.exists())
 
 
 class Pictures(Source):

@@ -141,6 +141,21 @@ def test_recordings_are_found_at_any_depth(tmp_path):
     assert recordings(f"{tmp_path}/stills") == [f"{tmp_path}/stills"]
 
 
+def test_nothing_in_an_archive_is_left_out_in_silence(tmp_path, caplog, monkeypatch):
+    for name in ["cam/a.avi", "cam/.trash/b.avi", "locked/c.avi", "stills/1.jpg"]:
+        write(tmp_path / name)
+    (tmp_path / "cam/gone.avi").symlink_to("nowhere")
+
+    def scandir(path, scandir=os.scandir):  # permissions do not stop root
+        if str(path).endswith("locked"):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert recordings(str(tmp_path)) == [f"{tmp_path}/cam/a.avi", f"{tmp_path}/cam/gone.avi"]
+    assert "locked: Permission denied" in caplog.text and f"{tmp_path}/stills" in caplog.text
+
+
 def test_folders_of_frames_are_recordings_where_there_are_no_videos(tmp_path):
     folders = [str(write(tmp_path / name / "1.jpg").parent) for name in ["day2", "day10"]]
     assert recordings(str(tmp_path)) == recordings(f"{tmp_path}/day*") == folders
