@@ -47,6 +47,11 @@ class Blend:
         """The share of the picture in which one frame shows the background."""
         return float(np.mean(self._corners[time] > 0))
 
+    def favour(self, time: int, factor: float) -> None:
+        """Give one frame more weight wherever it shows the background."""
+        self._corners[time] *= factor
+        self._corners /= self._corners.sum(axis=0)
+
     def weights(self, time: int, plane: int, shape: tuple[int, ...]) -> Floats:
         """One frame's weights for a plane of `shape` blocks."""
         down, across = self._grid.blocks(plane)

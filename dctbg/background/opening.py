@@ -19,6 +19,7 @@ FEWEST_FRAMES, MOST_FRAMES = 4, 20
 FREE_PIXELS, FRAME_SHARE = 1 << 20, 1 / 50
 
 MOST_CELLS, MOST_CLUSTERS = 400, 5
+FIRST_WEIGHT = 50  # the mean of rippling water is smooth, and the first frames would all differ from it
 LEAST_IN_FIRST = 0.1  # of the background must be in view in the first frame
 
 
@@ -45,6 +46,7 @@ def opening_background(source: Name | Source) -> DCTImage | None:
     blend = solve(sample, MOST_CLUSTERS, with_mosaic=False)
     if blend.coverage(0) < LEAST_IN_FIRST:  # the lights or the camera changed soon after the start
         return None
+    blend.favour(0, FIRST_WEIGHT)
     return blend.mean(sample.images(), blend.gains[0])
 
 
