@@ -59,13 +59,21 @@ def knowable(truth):
     return result
 
 
-def gather(footage: Footage, networks, with_edges: bool) -> tuple[list[Example], list[Example]]:
-    """Examples for the cell and the edge network. Small casts weigh more, as they do in an F-measure."""
+def gather(footage: Footage, networks, with_edges: bool, seeded: bool) -> tuple[list[Example], list[Example]]:
+    """Examples for the cell and the edge network. Small casts weigh more, as they do in an F-measure.
+
+    If `seeded`, the detector starts amid the action, from the background that it ends with otherwise.
+    """
     model, rng, cells, edges = model_with(networks), np.random.default_rng(0), [], []
+    frames, truth = footage.frames, knowable(footage.truth)
+    if seeded:
+        for frame in frames:
+            model.step(frame.data, frame.time, False)
+        model.seed(model.background())
+        frames, truth = frames[sorted(truth)[len(truth) // 4] :], footage.truth
     crowding = np.mean([np.mean(labels == FOREGROUND) for labels in footage.truth.values()])
     weight = (0.06 / (crowding + 0.02)) ** 0.5
-    truth = knowable(footage.truth)
-    for frame in footage.frames:
+    for frame in frames:
         labels = truth.get(frame.index)
         painted = with_edges and labels is not None and rng.random() < 0.5
         model.step(frame.data, frame.time, painted)

@@ -34,7 +34,7 @@ ROUNDS = [
     (range(12), 1500, 1500, 0.002),
 ]
 FRAMES_A_TAKE = 40  # about; so that long scenes do not outweigh short ones
-SURPRISE_CUE, CELL_EVIDENCE_CUE = 16, 15
+OVER_PEAK, INTERPOLATED_COVER = 16, 15  # the cues that the first, unfitted networks go by
 
 
 def cached(stem, make, *arguments):
@@ -47,7 +47,7 @@ def cached(stem, make, *arguments):
 def fit(scenes, work):
     torch.manual_seed(0)
     cells, edges = training.Network(training.CELL_ROUNDS), training.Network(training.EDGE_ROUNDS)
-    networks = Networks(training.threshold_on(SURPRISE_CUE, 0.6), training.threshold_on(CELL_EVIDENCE_CUE, 0))
+    networks = Networks(training.threshold_on(OVER_PEAK, 0.6), training.threshold_on(INTERPOLATED_COVER, 0))
     cell_examples = []
     for number, (seeds, cell_steps, edge_steps, rate) in enumerate(ROUNDS):
         # Without earlier examples, each round would overcorrect the faults of the last.
@@ -59,8 +59,9 @@ def fit(scenes, work):
                 else []
             )
             varied = [cached(work / f"{scene.name}-{seed}", takes.take, scene, seed) for seed in seeds]
-            for footage in plain * (1 + len(seeds) // 12) + varied:
-                found = examples.gather(footage, networks, edge_steps > 0)
+            for place, footage in enumerate(varied + plain * (1 + len(seeds) // 12)):
+                seeded = place < len(varied) // 4
+                found = examples.gather(footage, networks, edge_steps > 0, seeded)
                 step = max(len(found[0]) // FRAMES_A_TAKE, 1)
                 cell_examples += found[0][::step]
                 edge_examples += found[1][::step]
@@ -92,7 +93,7 @@ def cross_validate(scenes, work, folds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--work", type=Path, required=True, help="where the takes are kept: about 1.5 GB")
+    parser.add_argument("--work", type=Path, required=True, help="keeps the takes by scene name: 1.5 GB")
     parser.add_argument("--folds", type=int)
     arguments = parser.parse_args()
     torch.set_num_threads(1)

@@ -47,7 +47,7 @@ def f_measure(scene, indices, first_scored, **options):
 
 def with_clock(pixels, time):
     picture = Image.fromarray(pixels)
-    text = f"12:{59 + int(time + 55) // 60:02}:{int(time + 55) % 60:02}"
+    text = f"12:{34 + int(time + 55) // 60:02}:{int(time + 55) % 60:02}"
     ImageDraw.Draw(picture).text(
         (8, 6), text, "white", ImageFont.load_default(18), stroke_width=1, stroke_fill=0
     )
@@ -180,3 +180,58 @@ def test_masks_change_nothing_else(frames):
     for frame in frames:
         assert np.array_equal(plain.detect(frame).probability, painting.detect(frame, mask=True).probability)
     assert np.array_equal(plain.background().Y, painting.background().Y)
+
+
+@pytest.mark.parametrize("fps", [2, 10])
+def test_a_hunting_exposure_hides_nothing(fps):
+    def hunting(time):
+        return with_crate(60 * (time - 3) - 50) * (0.85 if time > 2 and round(time * fps) % 2 else 1)
+
+    seen = moving_times(film(hunting, 8, fps))
+    assert seen[0] > 3
+    assert len(seen) >= 4 * fps
+
+
+def test_a_small_thing_that_leaps_its_own_length_moves():
+    def dog(time):
+        pixels, left = EMPTY.copy(), max(round(60 * (time - 3)), 0)
+        pixels[160:176, left : left + 24 * (time > 3)] = 190, 130, 60
+        return pixels
+
+    assert len(moving_times(film(dog, 8, 2))) >= 7
+
+
+def test_what_arrives_after_an_exposure_step_may_wait_too():
+    detector = Detector()
+    moving_times(
+        film(lambda t: with_crate(min(300 * (t - 3), 130)) * (0.75 if t >= 3 else 1), 30, 5), detector
+    )
+    assert (
+        detector.detect(next(film(lambda t: with_crate(130) * 0.75, 31, start=30))).blocks[19:23, 17:22].all()
+    )
+
+
+def test_a_coloured_thing_in_a_grey_scene_is_not_daybreak():
+    grey, detector = EMPTY[..., 1:2].repeat(3, 2), Detector()
+    moving_times(film(lambda time: grey, 3), detector)
+    grey[100:220, 100:220] = 200, 40, 40
+    assert detector.apply(next(film(lambda time: grey, 4, start=3)))[100:220, 100:220].mean() > 230
+
+
+def test_recovers_from_a_blank_picture():
+    detector = Detector()
+    moving_times(film(lambda time: EMPTY * 0 + 255 if 3 < time < 13 else EMPTY, 20, 5), detector)
+    assert detector.detect(next(film(lambda time: EMPTY, 21, start=20))).boxes == []
+
+
+def test_what_a_given_background_lacks_stays_foreground():
+    detector = Detector(background=EMPTY)
+    for frame in film(lambda time: with_crate(130), 20, 5):
+        found = detector.detect(frame)
+        assert found.blocks[19:23, 17:22].all()
+        assert not found.moving_boxes
+
+
+def test_heavy_noise_is_not_motion_against_a_given_background():
+    frames = Scene(WIDTH, HEIGHT, vehicles=0, walkers=0, clouds=0, noise=14, fps=10).frames(40)
+    assert moving_times(frames, Detector(background=EMPTY)) == []

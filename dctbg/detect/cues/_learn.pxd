@@ -1,14 +1,17 @@
 # cython: cdivision=True
 # How cells learn their background and noise. Each frame takes the next stretch of a round over all cells.
 
-from dctbg.detect.cues._cells cimport DISTANCES, LUMA, RECENT_TERMS, SLOPE_X, SLOPE_Y, TERMS, Cells
+from dctbg.detect.cues._cells cimport (
+    DISTANCES, LUMA, RECENT_TERMS, SAMPLES, SLOPE_X, SLOPE_Y, TERMS, Cells, quantile
+)
 from dctbg.detect.cues._compare cimport total_distance
-from dctbg.detect.cues._maths cimport NEARLY_ZERO, between, least, level, mix, most, square
+from dctbg.detect.cues._maths cimport NEARLY_ZERO, between, least, level, mix, most, square, unlevel
 from dctbg.ops._kernels cimport quantile_step
 
 cdef enum:
     MEMORY = 12  # seconds over which the background is averaged
     NOISE_MEMORY = 10
+    GIVEN = 3  # seconds that a given background counts for
 
 
 cdef struct Stretch:
@@ -60,6 +63,31 @@ cdef inline void start_afresh(Cells* c) noexcept nogil:
     c.kept.lost = 0
 
 
+cdef inline void guess_noise(Cells* c) noexcept nogil:
+    """Start every cell's noise at the scene's own, from the first frame that can differ from a background."""
+    cdef Py_ssize_t i, k
+    cdef float[SAMPLES] levels
+    cdef float typical, total = 0
+    for k in range(DISTANCES):
+        for i in range(SAMPLES):
+            levels[i] = level(c.distance[k][c.samples[i]])
+        typical = quantile(c, levels, 0.3, -8, 16) + 0.5
+        total += unlevel(typical)
+        for i in range(c.count):
+            c.kept.usual[k][i] = most(c.kept.usual[k][i], typical)
+    for i in range(c.count):
+        c.kept.peak[i] = most(c.kept.peak[i], level(total) + 1)
+
+
+cdef inline void rely_on_background(Cells* c) noexcept nogil:
+    """A given background is worth more than a first frame, and is no earlier frame to have changed from."""
+    cdef Py_ssize_t i, k
+    for i in range(c.count):
+        c.kept.seen[i] = GIVEN
+        for k in range(RECENT_TERMS):
+            c.kept.recent[k][i] = c.frame[k][i] / c.kept.gain[i]
+
+
 cdef inline float unlit(const Cells* c, Py_ssize_t k, Py_ssize_t i, float inverse_gain) noexcept nogil:
     """A term of the frame, as it would be under a gain of 1."""
     cdef float value = c.frame[k][i]
@@ -80,9 +108,11 @@ cdef inline void learn_cells(Cells* c) noexcept nogil:
 cdef inline void learn_between(Cells* c, Py_ssize_t start, Py_ssize_t stop, float seconds) noexcept nogil:
     cdef Py_ssize_t i, k
     cdef float weight, seen, rate, inverse_gain, ceiling, noise
+    cdef int dazzled
     cdef float any_rate = least(seconds / (least(c.age, NOISE_MEMORY) + seconds / 2), 1)
     for i in range(start, stop):
-        weight = seconds * trust(c, i)
+        dazzled = least(c.frame[LUMA][i], c.kept.gain[i] * c.kept.background[LUMA][i] - 15) > 245
+        weight = seconds * trust(c, i) * (1 - dazzled)
         seen = c.kept.seen[i] + weight
         rate = weight / most(seen, 0.001)
         c.kept.seen[i] = seen - weight * least(seen * (1 / <float>MEMORY), 4)

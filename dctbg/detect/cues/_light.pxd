@@ -4,12 +4,13 @@
 # Each frame corrects the last one's gain. Cells vote in proportion to how sure they are to be background, and
 # a membrane between the nodes carries the light under foreground.
 
-from libc.math cimport fabsf
+from libc.math cimport fabsf, sqrtf
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
 from dctbg.detect.cues._cells cimport (
-    CB, CR, LUMA, MAX_SIDE, NODE_SPANS, NODE_STRIDE, NODES, RECENT_TERMS, SAMPLES, TERMS, Cells, quantile
+    CB, COLOUR, CR, LUMA, MAX_SIDE, NODE_SPANS, NODE_STRIDE, NODES, RECENT_TERMS, SAMPLES, TERMS, Cells,
+    quantile
 )
 from dctbg.detect.cues._maths cimport between, contrast, least, mix, most, square
 
@@ -68,6 +69,18 @@ cdef inline void reset_light(Cells* c, Light* light) noexcept nogil:
     tilt(c)
 
 
+cdef inline void settle_light(Cells* c, Light* light) noexcept nogil:
+    """Move the whole gain into the background. A rough one would relax, and so drift from what is adopted."""
+    cdef Py_ssize_t i, k
+    for k in range(TERMS):
+        for i in range(c.count):
+            c.kept.background[k][i] *= c.kept.gain[i]
+    for k in range(RECENT_TERMS):
+        for i in range(c.count):
+            c.kept.recent[k][i] *= c.kept.gain[i]
+    reset_light(c, light)
+
+
 cdef inline void follow_light(Cells* c, Light* light) noexcept nogil:
     """Update the nodes, and from them `gain` and the tilts."""
     cdef Py_ssize_t i
@@ -77,7 +90,7 @@ cdef inline void follow_light(Cells* c, Light* light) noexcept nogil:
     for i in range(SAMPLES):
         errors[i] = fabsf(errors[i] - shift)
     cdef float scatter = quantile(c, errors, 0.5, 0, 1), tolerance = 3 * scatter
-    c.jolted = fabsf(shift) + scatter > 0.12
+    c.jolted = fabsf(shift) + scatter > between(0.12, 3 * c.kept.unrest * (1 - c.dt / 2), 0.35)
     c.kept.unrest = most(scatter + fabsf(shift) / 2, c.kept.unrest * most(0, 1 - c.dt))
     light.folded = 1
     if is_calm(c):
@@ -244,12 +257,17 @@ cdef inline void follow_tint(Cells* c) noexcept nogil:
 
 
 cdef inline bint colour_switched(const Cells* c) noexcept nogil:
-    """Whether one of the frame and the background is grey and the other is not, as with infrared at night."""
+    """Whether the scene lost all of its colour, or a grey one gained much, as with infrared at night."""
     cdef Py_ssize_t i, cell
-    cdef float colour, shown = 0, known = 0
+    cdef float shown, known, clear = 1.5 + 2 * sqrtf(c.quantisation[COLOUR])
+    cdef int32_t total = 0, gained = 0, lost = 0, retained = 0
     for i in range(0, SAMPLES, 2):
         cell = c.samples[i]
-        shown += c.votes[i] * (fabsf(c.frame[CB][cell]) + fabsf(c.frame[CR][cell]) + 0.1)
-        colour = fabsf(c.kept.background[CB][cell]) + fabsf(c.kept.background[CR][cell])
-        known += c.votes[i] * (c.kept.gain[cell] * colour + 0.1)
-    return most(shown, known) > 8 * least(shown, known)
+        shown = fabsf(c.frame[CB][cell]) + fabsf(c.frame[CR][cell])
+        known = c.kept.gain[cell] * (fabsf(c.kept.background[CB][cell]) + fabsf(c.kept.background[CR][cell]))
+        total += c.votes[i]
+        gained += c.votes[i] * (shown > clear + 6 * known)
+        lost += c.votes[i] * (known > clear + 6 * shown)
+        retained += c.votes[i] * (least(shown, known) > 1)
+    # One coloured thing on grey ground gains colour too, so that takes more of the frame.
+    return 16 * retained < total and (8 * lost > total or 3 * gained > total)

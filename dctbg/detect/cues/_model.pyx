@@ -18,7 +18,7 @@ from libc.string cimport memchr, memcpy, memset
 
 from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
 from dctbg.detect._model cimport EVIDENCE_UNIT, Model
-from dctbg.detect._regions cimport Regions, Run
+from dctbg.detect._regions cimport Region, Regions, Run
 from dctbg.detect.cues._cells cimport (
     CB, MAX_CELLS, MAX_SIDE, PLANE, SAMPLES, Cells, Memory
 )
@@ -27,12 +27,12 @@ from dctbg.detect.cues._describe cimport (
     CHROMA_UNIT, LUMA_PAIRS, MERGED_PAIRS, ChromaPlace, Gatherer, Summand, describe, gather, weigh_chroma
 )
 from dctbg.detect.cues._edges cimport CHROMA_TERMS, QUADS, Painter, outline, write_verdicts
-from dctbg.detect.cues._learn cimport learn_cells, remember, start_afresh
+from dctbg.detect.cues._learn cimport guess_noise, learn_cells, rely_on_background, remember, start_afresh
 from dctbg.detect.cues._light cimport (
-    Light, colour_switched, follow_light, follow_tint, place_nodes, reset_light
+    Light, colour_switched, follow_light, follow_tint, place_nodes, reset_light, settle_light
 )
 from dctbg.detect.cues._maths cimport between, probability
-from dctbg.detect.cues._motion cimport Motion, add_motion, moves, time_changes
+from dctbg.detect.cues._motion cimport Motion, add_motion, has_leapt, moves, time_changes
 from dctbg.detect.cues._network cimport CUES, SUM_UNIT, Network, Visit, outputs, place_at
 from dctbg.detect.cues._picture cimport (
     BLACK, PICTURE_UNIT, Picture, learn_picture, plan, relighting, stash
@@ -105,12 +105,13 @@ cdef class CueModel(Model):
         return 0
 
     cdef int allocate_cells(self) except -1:
-        cdef Cells* c = <Cells*>self.working(sizeof(Cells), np.uint8)
+        cdef Cells* c = <Cells*>self.kept("cells", sizeof(Cells), np.uint8)
         self.cells = c
         c.rows, c.cols, c.count = self.rows, self.cols, self.count
         memcpy(c.samples, self.constant(self.tables.samples(SAMPLES)), sizeof(c.samples))
         cdef Py_ssize_t planes = (<char*>c.kept.nodes - <char*>c) // sizeof(c.kept.gain)
-        memory = self.scratch[len(self.scratch) - 2][:sizeof(Memory)].view(np.float32)
+        memory = self.state["cells"][:sizeof(Memory)].view(np.float32)
+        # Of that struct, only the Memory of the cells in use is saved. The views keep all of it alive.
         self.state["cells"] = memory[:planes * PLANE].reshape(planes, PLANE)[:, :self.count]
         self.state["scene"] = memory[planes * PLANE:]
         return 0
@@ -174,12 +175,17 @@ cdef class CueModel(Model):
     cdef void judge_motion(self) noexcept nogil:
         cdef Py_ssize_t i, text_height = 8 * self.scale * max(4, self.rows // 8)
         cdef Run run
+        cdef Region* region
+        cdef Motion* motion
         memset(self.motions, 0, self.regions.count * sizeof(Motion))
         for i in range(self.regions.run_count):
             run = self.regions.runs[i]
             add_motion(self.cells, self.evidence, run, self.motions + run.region)
         for i in range(self.regions.count):
-            self.regions.regions[i].moving = moves(self.regions.regions + i, self.motions + i, text_height)
+            region, motion = self.regions.regions + i, self.motions + i
+            if motion.changed and not motion.stirred and region.height <= text_height:
+                motion.stirred = has_leapt(self.cells, self.labels, region, 8 * self.scale)
+            region.moving = moves(region, motion, text_height)
 
     cdef int paint(self, uint8_t* mask) except -1:
         if self.painter.sources == NULL:
@@ -237,7 +243,7 @@ cdef inline void run_stage(CueModel model, Stage stage) noexcept nogil:
 
 cdef inline void weigh_frame(CueModel model) noexcept nogil:
     cdef Cells* c = model.cells
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, second_look
     c.dt, c.age, c.seeded = model.dt, model.age, model.seeded
     c.kept.since_chores = between(0, c.kept.since_chores, 1) + c.dt
     c.chores = c.kept.since_chores if c.kept.since_chores > 0.09 else 0
@@ -252,13 +258,22 @@ cdef inline void weigh_frame(CueModel model) noexcept nogil:
     for i in range(model.mcu_count * model.layout.mcu_blocks if model.light.folded != 1 else 0):
         model.picture.gain[i] /= model.light.folded
     if colour_switched(c):
+        for i in range(model.mcu_count * model.layout.mcu_blocks):
+            model.picture.gain[i] /= c.kept.gain[model.picture.cells[2 * i]]
+        settle_light(c, model.light)
         switch_colour(c)
     follow_tint(c)
-    compare(c, model.suspicion)
-    if c.jolted:
-        blame_the_light(c)
+    if model.frames == 1 and model.seeded:
+        rely_on_background(c)
+    for second_look in range(1 + (model.frames == 1)):
+        if second_look:
+            guess_noise(c)
+            survey(c)
+        compare(c, model.suspicion)
     time_changes(c)
     classify(model)
+    if c.jolted:
+        blame_the_light(c)
 
 
 cdef inline void classify(CueModel model) noexcept nogil:

@@ -52,7 +52,7 @@ cdef inline void blame_the_light(Cells* c) noexcept nogil:
     """Foreground that appears just as the light jumps is most likely its doing, and gets little patience."""
     cdef Py_ssize_t i
     for i in range(c.count):
-        if c.nearby[i] < 0.1:
+        if c.nearby[i] < 0.1 and c.kept.belief[i] > 0.1:
             c.kept.covered[i] = most(c.kept.covered[i], PATIENCE - 2)
 
 
@@ -69,16 +69,21 @@ cdef inline void switch_colour(Cells* c) noexcept nogil:
 
 
 cdef inline void time_loss(Cells* c) noexcept nogil:
-    """Count the time for which most of the background's texture is hidden, above all by what is still."""
+    """Count the time for which most of the scene is hidden, or a blank one shows texture."""
     cdef Py_ssize_t i, cell
-    cdef float textured = 0, hidden = 0
+    cdef int excess
+    cdef float textured = 0, hidden = 0, revealed = 0, blocked = 0
     for i in range(SAMPLES):
         cell = c.samples[i]
+        blocked += (c.kept.belief[cell] > 0.5) & (c.kept.still[cell] > 0.4)
+        revealed += c.energy[cell] > 16 * c.floor[TEXTURE]
         if c.cues[inputs.KNOWN_ENERGY][cell] > log_cue(16 * c.floor[TEXTURE]):
             textured += 1
-            if c.cues[inputs.CORRELATION][cell] < cue(0.6) and c.cues[inputs.EXCESS][cell] > level_cue(2):
+            excess = c.cues[inputs.EXCESS + TEXTURE][cell]
+            if c.cues[inputs.CORRELATION][cell] < cue(0.6) and excess > level_cue(2):
                 hidden += 1 if c.kept.still[cell] > 0.4 else 0.8
-    c.kept.lost = c.kept.lost + c.chores if textured >= 8 and hidden > 0.7 * textured else 0
+    cdef bint unknown = hidden > 0.7 * textured if textured >= 8 else revealed > SAMPLES // 3
+    c.kept.lost = c.kept.lost + c.chores if unknown or blocked > 0.6 * SAMPLES else 0
 
 
 cdef inline void find_still(const Cells* c, const uint8_t* labels, uint8_t* still) noexcept nogil:
