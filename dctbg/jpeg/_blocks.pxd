@@ -6,8 +6,10 @@ from libc.stdint cimport int16_t
 
 cdef extern from *:
     """
-    typedef short dctbg_narrow __attribute__((vector_size(16), aligned(2), may_alias));
-    typedef short dctbg_wide __attribute__((vector_size(32), aligned(2), may_alias));
+    typedef unsigned short dctbg_narrow __attribute__((vector_size(16), aligned(2), may_alias));
+    typedef unsigned short dctbg_wide __attribute__((vector_size(32), aligned(2), may_alias));
+    #define dctbg_narrow_from(first) ((dctbg_narrow){(unsigned short)(first)})
+    #define dctbg_wide_from(first) ((dctbg_wide){(unsigned short)(first)})
     #if defined(__x86_64__)
     #include <emmintrin.h>
     #define dctbg_store_past_cache(target, value) _mm_stream_si128((__m128i*)(target), (__m128i)(value))
@@ -19,32 +21,33 @@ cdef extern from *:
     """
     ctypedef int Narrow "dctbg_narrow"
     ctypedef int Wide "dctbg_wide"
-    const Narrow NARROW_ZERO "(dctbg_narrow){0}"
-    const Wide WIDE_ZERO "(dctbg_wide){0}"
+    # A vector of this value, then zeros.
+    Narrow narrow_from "dctbg_narrow_from"(int first) noexcept nogil
+    Wide wide_from "dctbg_wide_from"(int first) noexcept nogil
     void store_past_cache "dctbg_store_past_cache"(Narrow* target, Narrow value) noexcept nogil
     void finish_stores "dctbg_finish_stores"() noexcept nogil
 
 
-cdef inline void copy_block(int16_t* target, const int16_t* source, bint wide) noexcept nogil:
+cdef inline void copy_block(int16_t* target, const int16_t* source, int dc_offset, bint wide) noexcept nogil:
     cdef Py_ssize_t k
     for k in range(4 if wide else 8):
         if wide:
-            (<Wide*>target)[k] = (<const Wide*>source)[k]
+            (<Wide*>target)[k] = (<const Wide*>source)[k] + wide_from(0 if k else dc_offset)
         else:
-            (<Narrow*>target)[k] = (<const Narrow*>source)[k]
+            (<Narrow*>target)[k] = (<const Narrow*>source)[k] + narrow_from(0 if k else dc_offset)
 
 
-cdef inline void copy_block_past_cache(int16_t* target, const int16_t* source) noexcept nogil:
+cdef inline void copy_block_past_cache(int16_t* target, const int16_t* source, int dc_offset) noexcept nogil:
     """The target must be aligned to 16 bytes. Call `finish_stores` before another thread may look."""
     cdef Py_ssize_t k
     for k in range(8):
-        store_past_cache(<Narrow*>target + k, (<const Narrow*>source)[k])
+        store_past_cache(<Narrow*>target + k, (<const Narrow*>source)[k] + narrow_from(0 if k else dc_offset))
 
 
 cdef inline void clear_block(int16_t* block, bint wide) noexcept nogil:
     cdef Py_ssize_t k
     for k in range(4 if wide else 8):
         if wide:
-            (<Wide*>block)[k] = WIDE_ZERO
+            (<Wide*>block)[k] = wide_from(0)
         else:
-            (<Narrow*>block)[k] = NARROW_ZERO
+            (<Narrow*>block)[k] = narrow_from(0)

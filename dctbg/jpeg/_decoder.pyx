@@ -8,6 +8,7 @@ from libc.string cimport memcpy
 from dctbg.jpeg._markers cimport MAX_MCU_BLOCKS, Picture, Scan, color_space, divide_up
 from dctbg.jpeg._planes cimport Plane, Planes, gather_mcu
 from dctbg.jpeg._scans cimport ScanReader, discard
+from dctbg.jpeg._sequential cimport Output
 
 import numpy as np
 
@@ -50,7 +51,7 @@ cdef class Decoder:
         if not self.is_open:
             raise RuntimeError("no picture is open")
         if self.planes is None:
-            return (<ScanReader>self.scans).stream(sink, context)
+            return (<ScanReader>self.scans).stream(Output(NULL, sink, context, 0))
         return stream_planes(&self.layout, self.planes, sink, context)
 
     def check(self, picture):

@@ -23,9 +23,12 @@ from dctbg.jpeg.zigzag import ZIGZAG
 cdef extern from *:
     """
     static inline Py_ssize_t dctbg_opaque(Py_ssize_t x) { __asm__ volatile("" : "+r"(x)); return x; }
+    #define dctbg_keep_order() __asm__ volatile("" ::: "memory")
     """
     # Stops the compiler from sharing a sum between expressions, which would cost a register that lanes need.
     Py_ssize_t opaque "dctbg_opaque"(Py_ssize_t) noexcept nogil
+    # Stops it from moving loads and stores past this point.
+    void keep_order "dctbg_keep_order"() noexcept nogil
 
 cdef uint8_t zigzag[64]
 zigzag[:] = ZIGZAG.tolist()
@@ -132,7 +135,7 @@ cdef baseline_void slow_step(Lanes* lanes, Py_ssize_t number) noexcept nogil:
     if size or is_dc:
         at.filled += (symbol >> 4) + 1
         value = signed_value(window << length, size) + is_dc * DC_TAG
-        put(lanes, number, at.filled - 1, value, lanes.in_natural_order)
+        lanes.blocks[number][place(lanes, at.filled - 1, lanes.in_natural_order)] = <int16_t>value
     else:
         at.filled = min(at.filled + 16, block_end) if symbol == SIXTEEN_ZEROS else block_end
 
@@ -145,13 +148,8 @@ cdef inline bint restart(const Coded* coded, Lane* lane) noexcept nogil:
     return kept_within
 
 
-cdef inline void put(
-    Lanes* lanes, Py_ssize_t number, Py_ssize_t index, int value, bint natural
-) noexcept nogil:
-    if natural:
-        lanes.blocks[number][lanes.natural[index]] = <int16_t>value
-    else:
-        lanes.blocks[number][index] = <int16_t>value
+cdef inline Py_ssize_t place(const Lanes* lanes, Py_ssize_t index, bint natural) noexcept nogil:
+    return lanes.natural[index] if natural else index
 
 
 # A running lane's share of the registers.
@@ -202,9 +200,10 @@ cdef inline void step(
         slow_step(lanes, number)
         lane[0] = resume(lanes, number)
         return
-    put(lanes, number, opaque(lane.last + <uint8_t>(now >> FIRST_ADVANCE)), now >> FIRST_VALUE, natural)
+    cdef Py_ssize_t first_place = place(lanes, opaque(lane.last + <uint8_t>(now >> FIRST_ADVANCE)), natural)
     lane.last += <uint8_t>(now >> ADVANCE)
-    put(lanes, number, lane.last, (lane.window >> (-now & (WINDOW_BITS - 1))) + (now >> LAST_BASE), natural)
+    cdef Py_ssize_t last_place = place(lanes, lane.last, natural)
+    cdef int last_value = (lane.window >> (-now & (WINDOW_BITS - 1))) + (now >> LAST_BASE)
     lane.last |= <uint32_t>now >> FINISH
     lane.window <<= now & (WINDOW_BITS - 1)
     if WINDOW_BITS < 64:  # a 32-bit window holds the bits of only one step
@@ -214,6 +213,9 @@ cdef inline void step(
         lanes.lane[number].at.position = position(lanes, number, lane)
         load_window(lanes, number, lane)
     look_up(lanes, lane)
+    keep_order()  # loads that came after these stores would wait for their addresses
+    lanes.blocks[number][first_place] = <int16_t>(now >> FIRST_VALUE)
+    lanes.blocks[number][last_place] = <int16_t>last_value
 
 
 cdef inline void step_all(Lanes* lanes, Registers* registers, bint natural, bint reload) noexcept nogil:

@@ -1,5 +1,6 @@
 from libc.stdint cimport int16_t, uint16_t, uint64_t
 
+from dctbg.jpeg._dc cimport Predictor
 from dctbg.jpeg._markers cimport MAX_COMPONENTS, Scan
 
 
@@ -15,7 +16,7 @@ cdef struct Planes:
     bint past_cache  # the planes are aligned, and too large to stay in cache
 
 cdef void store_mcus(
-    void* planes, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count
+    const Planes* planes, int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count, Predictor* dc
 ) noexcept nogil
 cdef void gather_mcu(const Planes* planes, Py_ssize_t mcu, int16_t* blocks) noexcept nogil
 cdef void dequantize_plane(const Plane* plane, const uint16_t* quant) noexcept nogil

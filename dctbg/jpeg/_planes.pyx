@@ -6,6 +6,8 @@ from libc.string cimport memcpy
 
 from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
 from dctbg.jpeg._blocks cimport clear_block, copy_block, copy_block_past_cache
+from dctbg.jpeg._dc cimport biased
+from dctbg.jpeg._steps cimport DC_TAG
 
 from dctbg.jpeg.zigzag import ZIGZAG
 
@@ -14,68 +16,89 @@ cdef uint8_t zigzag_place[64]  # by natural index
 zigzag_place[:] = ZIGZAG.argsort().tolist()
 
 
-cdef inline void store_row(
-    const Planes* planes, int16_t* blocks, Py_ssize_t mcu_row, Py_ssize_t mcu_col, Py_ssize_t count, bint wide
+# MCUs that lie side by side.
+cdef struct Stretch:
+    int16_t* blocks
+    Py_ssize_t row, col, count
+
+
+cdef inline Py_ssize_t store_member(
+    const Planes* planes, Stretch mcus, Predictor* dc, int member, Py_ssize_t h, Py_ssize_t v, bint wide
 ) noexcept nogil:
-    """Store `count` MCUs that lie side by side. Padding blocks and unwanted planes are only cleared."""
-    cdef const Scan* scan = planes.scan
-    cdef Plane plane
-    cdef Py_ssize_t member, h, v, x, row, col, cols, stride = 64 * scan.mcu_blocks
+    """Padding blocks and unwanted planes are only cleared. Returns the MCUs left until the next restart."""
+    cdef Plane plane = planes.plane[planes.scan.component[member]]
+    cdef Py_ssize_t y, x, col = mcus.col * h, rows = plane.rows - mcus.row * v if plane.blocks else 0
+    cdef Py_ssize_t stride = 64 * planes.scan.mcu_blocks, until_restart = dc.until_restart
     cdef int16_t* source
+    cdef int16_t* target
+    cdef int offset, last = dc.last[member]
+    cdef unsigned int seen = dc.seen
     cdef bint past_cache = planes.past_cache
-    for member in range(scan.count):
-        plane = planes.plane[scan.component[member]]
-        h, v = scan.h[member], scan.v[member]
-        for row in range(mcu_row * v, (mcu_row + 1) * v):
-            cols = plane.cols if plane.blocks and row < plane.rows else 0
-            source, x = blocks, 0
-            for col in range(mcu_col * h, (mcu_col + count) * h):
-                if col < cols and past_cache:
-                    copy_block_past_cache(plane.blocks + 64 * (row * cols + col), source + 64 * x)
-                elif col < cols:
-                    copy_block(plane.blocks + 64 * (row * cols + col), source + 64 * x, wide)
-                clear_block(source + 64 * x, wide)
-                x += 1
-                if x == h:
-                    source, x = source + stride, 0
-            blocks += 64 * h
+    for _ in range(mcus.count):
+        for y in range(v):
+            for x in range(h):
+                source = mcus.blocks + 64 * (y * h + x)
+                seen |= biased(source[0])
+                offset = last - DC_TAG
+                last = offset + source[0]
+                if y < rows and col + x < plane.cols:
+                    target = plane.blocks + 64 * ((mcus.row * v + y) * plane.cols + col + x)
+                    if past_cache:
+                        copy_block_past_cache(target, source, offset)
+                    else:
+                        copy_block(target, source, offset, wide)
+                clear_block(source, wide)
+        mcus.blocks += stride
+        col += h
+        until_restart -= 1
+        if until_restart == 0:
+            until_restart, last = dc.interval, 0
+    dc.last[member], dc.seen = last, seen
+    return until_restart
 
 
-cdef inline void store(
-    const Planes* planes, int16_t* blocks, Py_ssize_t mcu, Py_ssize_t count, bint wide
-) noexcept nogil:
-    cdef Py_ssize_t across, cols = planes.scan.mcu_cols, row = mcu // cols, col = mcu % cols
-    while count:
-        across = min(count, cols - col)
-        store_row(planes, blocks, row, col, across, wide)
-        blocks += 64 * planes.scan.mcu_blocks * across
-        count -= across
-        row, col = row + 1, 0
+cdef inline void store_stretch(const Planes* planes, Stretch mcus, Predictor* dc, bint wide) noexcept nogil:
+    cdef Py_ssize_t member, h, v, until_restart = 0
+    for member in range(planes.scan.count):
+        h, v = planes.scan.h[member], planes.scan.v[member]
+        # With constants for the common samplings, the compiler unrolls an MCU.
+        if h == 1 and v == 1:
+            until_restart = store_member(planes, mcus, dc, member, 1, 1, wide)
+        elif h == 2 and v == 1:
+            until_restart = store_member(planes, mcus, dc, member, 2, 1, wide)
+        elif h == 2 and v == 2:
+            until_restart = store_member(planes, mcus, dc, member, 2, 2, wide)
+        else:
+            until_restart = store_member(planes, mcus, dc, member, h, v, wide)
+        mcus.blocks += 64 * h * v
+    dc.until_restart = until_restart
 
 
-cdef baseline_void store_baseline(
-    const Planes* planes, int16_t* blocks, Py_ssize_t mcu, Py_ssize_t count
-) noexcept nogil:
-    store(planes, blocks, mcu, count, False)
+cdef baseline_void store_baseline(const Planes* planes, Stretch mcus, Predictor* dc) noexcept nogil:
+    store_stretch(planes, mcus, dc, False)
 
 
-cdef avx2_void store_avx2(
-    const Planes* planes, int16_t* blocks, Py_ssize_t mcu, Py_ssize_t count
-) noexcept nogil:
-    store(planes, blocks, mcu, count, True)
+cdef avx2_void store_avx2(const Planes* planes, Stretch mcus, Predictor* dc) noexcept nogil:
+    store_stretch(planes, mcus, dc, True)
 
 
 cdef void store_mcus(
-    void* planes, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count
+    const Planes* planes, int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count, Predictor* dc
 ) noexcept nogil:
-    """The sink that fills planes, from lanes that work in natural order.
+    """Move blocks from a lane that works in natural order to the planes.
 
-    It also clears the lanes' blocks, which costs next to nothing while it waits for the planes' memory.
+    Predicting DC and clearing the lane's blocks cost next to nothing while this waits for memory.
     """
-    if use_avx2():
-        store_avx2(<Planes*>planes, <int16_t*>blocks, first_mcu, mcu_count)
-    else:
-        store_baseline(<Planes*>planes, <int16_t*>blocks, first_mcu, mcu_count)
+    cdef Py_ssize_t cols = planes.scan.mcu_cols
+    cdef Stretch mcus = Stretch(blocks, first_mcu // cols, first_mcu % cols, 0)
+    while mcu_count:
+        mcus.count = min(mcu_count, cols - mcus.col)
+        if use_avx2():
+            store_avx2(planes, mcus, dc)
+        else:
+            store_baseline(planes, mcus, dc)
+        mcu_count -= mcus.count
+        mcus = Stretch(mcus.blocks + 64 * planes.scan.mcu_blocks * mcus.count, mcus.row + 1, 0, 0)
 
 
 cdef inline void to_zigzag(int16_t* target, const int16_t* source) noexcept nogil:

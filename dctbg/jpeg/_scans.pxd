@@ -4,7 +4,7 @@ from dctbg._huffman cimport Code
 from dctbg.jpeg._lanes cimport Lanes
 from dctbg.jpeg._markers cimport MAX_COMPONENTS, Picture
 from dctbg.jpeg._planes cimport Planes
-from dctbg.jpeg._sequential cimport Sink
+from dctbg.jpeg._sequential cimport Output
 from dctbg.jpeg._unstuff cimport Coded, Outcome
 
 
@@ -20,7 +20,7 @@ cdef class ScanReader:
         self, const Py_buffer* data, list metadata, int64_t max_pixels, int64_t max_bytes, bint partial
     ) except -1
     cdef int load(self, bint partial) except -1
-    cdef int stream(self, Sink sink, void* context) except -1
+    cdef int stream(self, Output output) except -1
     cdef int fill(self, Planes* planes) except -1
     cdef tuple salvage(self, Planes* planes)
     cdef Outcome fill_interval(

@@ -8,9 +8,8 @@ from libc.stdlib cimport free
 from dctbg._huffman cimport define_code
 from dctbg.jpeg._lanes cimport new_lanes, prepare
 from dctbg.jpeg._markers cimport MAX_SCANS, Scan, divide_up, read_first_scan
-from dctbg.jpeg._planes cimport store_mcus
 from dctbg.jpeg._progressive cimport decode_band
-from dctbg.jpeg._sequential cimport Output, decode_piece, decode_scan, restart_period
+from dctbg.jpeg._sequential cimport decode_piece, decode_scan, restart_period
 from dctbg.jpeg._unstuff cimport CLEAN, CUT_SHORT, DAMAGED, numbered_in_order, release, reserve, unstuff
 
 from dctbg.errors import CorruptJpegError, JpegTooLargeError, TruncatedJpegError
@@ -49,7 +48,7 @@ cdef void drop_zero_padding(Lanes* lanes, const Scan* scan, Coded* coded) noexce
         zeros_from -= 1
     if size - zeros_from < TRUSTED_ZEROS + 2:
         return
-    cdef Output nowhere = Output(discard, NULL, 0, False)
+    cdef Output nowhere = Output(NULL, discard, NULL, 0)
     cdef bint is_padding = True
     if coded.count == count_intervals(scan):
         end[0] -= 16
@@ -124,9 +123,8 @@ cdef class ScanReader:
             drop_zero_padding(self.lanes, scan, &self.coded)
         return 0
 
-    cdef int stream(self, Sink sink, void* context) except -1:
-        """Send a sequential scan's MCUs to a sink."""
-        cdef Output output = Output(sink, context, 0, sink == store_mcus)
+    cdef int stream(self, Output output) except -1:
+        """Send a sequential scan's MCUs to an output."""
         cdef Outcome outcome
         with nogil:
             outcome = decode_scan(self.lanes, &self.picture.scan, &output)
@@ -137,7 +135,7 @@ cdef class ScanReader:
         cdef Py_ssize_t piece, reached
         cdef Outcome outcome = CLEAN
         if not self.picture.progressive:
-            return self.stream(store_mcus, planes)
+            return self.stream(Output(planes, NULL, NULL, 0))
         with nogil:
             for piece in range(self.coded.count):
                 outcome = self.fill_interval(planes, piece, piece, &reached)
@@ -170,7 +168,7 @@ cdef class ScanReader:
     ) noexcept nogil:
         cdef const Scan* scan = &self.picture.scan
         cdef Py_ssize_t start = interval * scan.interval, stop = min(start + scan.interval, scan.mcu_count)
-        cdef Output output = Output(store_mcus, planes, start, True)
+        cdef Output output = Output(planes, NULL, NULL, start)
         cdef Outcome outcome
         if not self.picture.progressive:
             outcome = decode_piece(self.lanes, piece, stop - start, &output)

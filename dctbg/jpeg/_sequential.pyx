@@ -10,10 +10,11 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
 from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
-from dctbg._huffman cimport LARGEST_SIZE
 from dctbg.jpeg._blocks cimport clear_block
+from dctbg.jpeg._dc cimport Predictor, all_tagged, biased
 from dctbg.jpeg._lanes cimport BURST_BITS, BURST_BLOCKS, CAPACITY, LANES, Cursor, Lane, burst, walk
-from dctbg.jpeg._markers cimport MAX_COMPONENTS, MAX_MCU_BLOCKS, divide_up
+from dctbg.jpeg._markers cimport MAX_MCU_BLOCKS, divide_up
+from dctbg.jpeg._planes cimport store_mcus
 from dctbg.jpeg._steps cimport DC_TAG
 from dctbg.jpeg._unstuff cimport CLEAN, CUT_SHORT, DAMAGED, Coded
 
@@ -32,8 +33,7 @@ cdef struct Job:
     Output* output
     Py_ssize_t end            # of the data, in bits
     Py_ssize_t mcus_left
-    Py_ssize_t interval, until_restart  # in MCUs
-    int predictions[MAX_COMPONENTS]
+    Predictor dc
     Outcome outcome
 
 # The states through which a lane has passed.
@@ -70,7 +70,7 @@ cdef inline Job new_job(
     cdef Job job
     memset(&job, 0, sizeof(Job))
     job.lanes, job.output, job.end, job.mcus_left = lanes, output, end, mcu_count
-    job.interval = job.until_restart = interval
+    job.dc.interval = job.dc.until_restart = interval
     return job
 
 
@@ -83,46 +83,38 @@ cdef inline bint nears_end(const Job* job, Py_ssize_t position) noexcept nogil:
     return position > job.end - BURST_BITS
 
 
-cdef inline unsigned int biased(int16_t tagged) noexcept nogil:
-    """Below 2 << LARGEST_SIZE for a tagged DC difference, and not for an AC value or zero."""
-    return tagged - DC_TAG + (1 << LARGEST_SIZE)
-
-
-cdef inline bint integrate(
-    Job* job, int16_t* dc, Py_ssize_t mcu_count, Py_ssize_t members, const Py_ssize_t* blocks_of
+cdef inline void integrate(
+    Predictor* state, int16_t* block, Py_ssize_t mcu_count, Py_ssize_t members, const Py_ssize_t* blocks_of
 ) noexcept nogil:
-    cdef Py_ssize_t member, until_restart = job.until_restart
-    cdef unsigned int errors = 0
-    cdef int predictions[MAX_COMPONENTS]
-    predictions = job.predictions
+    cdef Py_ssize_t member
+    cdef Predictor dc = state[0]
     for _ in range(mcu_count):
-        until_restart -= 1
         for member in range(members):
             for _block in range(blocks_of[member]):
-                errors |= biased(dc[0])
-                predictions[member] += dc[0] - DC_TAG
-                dc[0] = <int16_t>predictions[member]
-                dc += 64
-        if until_restart == 0:
-            until_restart = job.interval
-            predictions[:] = [0, 0, 0, 0]
-    job.predictions = predictions
-    job.until_restart = until_restart
-    return errors < 2 << LARGEST_SIZE
+                dc.seen |= biased(block[0])
+                dc.last[member] += block[0] - DC_TAG
+                block[0] = <int16_t>dc.last[member]
+                block += 64
+        dc.until_restart -= 1
+        if dc.until_restart == 0:
+            dc.until_restart = dc.interval
+            dc.last[:] = [0, 0, 0, 0]
+    state[0] = dc
 
 
-cdef bint add_predictions(Job* job, int16_t* blocks, Py_ssize_t mcu_count) noexcept nogil:
-    """Turn DC differences into values. Returns whether every block had one."""
+cdef void add_predictions(Job* job, int16_t* blocks, Py_ssize_t mcu_count) noexcept nogil:
+    """Turn DC differences into values."""
     cdef const Lanes* lanes = job.lanes
+    cdef bint has_plain_chroma = lanes.members == 3 and lanes.blocks_of[1] == lanes.blocks_of[2] == 1
     # With constants for the common samplings, the compiler unrolls an MCU.
     if lanes.members == 1:
-        return integrate(job, blocks, mcu_count, 1, [1])
-    if lanes.members == 3 and lanes.blocks_of[1] == lanes.blocks_of[2] == 1:
-        if lanes.blocks_of[0] == 2:
-            return integrate(job, blocks, mcu_count, 3, [2, 1, 1])
-        if lanes.blocks_of[0] == 4:
-            return integrate(job, blocks, mcu_count, 3, [4, 1, 1])
-    return integrate(job, blocks, mcu_count, lanes.members, &lanes.blocks_of[0])
+        integrate(&job.dc, blocks, mcu_count, 1, [1])
+    elif has_plain_chroma and lanes.blocks_of[0] == 2:
+        integrate(&job.dc, blocks, mcu_count, 3, [2, 1, 1])
+    elif has_plain_chroma and lanes.blocks_of[0] == 4:
+        integrate(&job.dc, blocks, mcu_count, 3, [4, 1, 1])
+    else:
+        integrate(&job.dc, blocks, mcu_count, lanes.members, &lanes.blocks_of[0])
 
 
 cdef baseline_void clear_baseline(int16_t* blocks, Py_ssize_t count) noexcept nogil:
@@ -145,26 +137,34 @@ cdef inline void clear(int16_t* blocks, Py_ssize_t count) noexcept nogil:
         clear_baseline(blocks, count)
 
 
+cdef void send(Job* job, int16_t* blocks, Py_ssize_t mcu_count) noexcept nogil:
+    """Give a strip to the output, and clear its place. A sink gets no strip that is known to be damaged."""
+    cdef Output* output = job.output
+    if output.planes:
+        store_mcus(output.planes, blocks, output.next_mcu, mcu_count, &job.dc)
+    else:
+        add_predictions(job, blocks, mcu_count)
+        if all_tagged(job.dc.seen):
+            output.sink(output.context, blocks, output.next_mcu, mcu_count)
+        clear(blocks, mcu_count * job.lanes.mcu_size)
+    output.next_mcu += mcu_count
+
+
 cdef void hand_on(Job* job, Py_ssize_t number, Py_ssize_t limit) noexcept nogil:
-    """Send a lane's whole MCUs below `limit` to the output, and clear their place."""
+    """Send a lane's whole MCUs below `limit` to the output."""
     cdef Lane* lane = &job.lanes.lane[number]
     cdef int16_t* blocks = job.lanes.blocks[number]
     cdef Py_ssize_t mcu_size = job.lanes.mcu_size, strip = STRIP // mcu_size
     cdef Py_ssize_t count, stop, ready = min((limit - lane.first) // mcu_size, job.mcus_left)
-    cdef bint next_is_untagged
     while ready > 0 and job.outcome == CLEAN:
         count = min(ready, strip)
         stop = lane.first + count * mcu_size
-        # Damage in a block shows in the tag of the next one.
-        next_is_untagged = stop < lane.at.filled and biased(blocks[stop]) >= 2 << LARGEST_SIZE
-        if next_is_untagged or not add_predictions(job, blocks + lane.first, count):
+        if stop < lane.at.filled:
+            job.dc.seen |= biased(blocks[stop])  # damage in a block shows in the tag of the next one
+        send(job, blocks + lane.first, count)
+        if not all_tagged(job.dc.seen):
             job.outcome = DAMAGED
-            return
-        job.output.sink(job.output.context, blocks + lane.first, job.output.next_mcu, count)
-        if not job.output.sink_clears:
-            clear(blocks + lane.first, count * mcu_size)
         lane.first = stop
-        job.output.next_mcu += count
         job.mcus_left -= count
         ready -= count
 
@@ -212,7 +212,7 @@ cdef Py_ssize_t deal(Job* job, Py_ssize_t piece, Py_ssize_t* goals) noexcept nog
         piece = min(first + 1, most)
         while piece < most and starts[piece + 1] - target <= target - starts[piece]:
             piece += 1
-        mcu_count = min((piece - first) * job.interval, mcus_left)
+        mcu_count = min((piece - first) * job.dc.interval, mcus_left)
         mcus_left -= mcu_count
         goals[number] = mcu_count * lanes.mcu_size
         lanes.lane[number] = Lane(Cursor(starts[first], 0), 0, min(first + 1, pieces), False)
