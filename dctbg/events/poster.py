@@ -25,7 +25,7 @@ def poster(frame: Frame, found: Detection, events: Sequence[Event], activity: Se
     right = width + GUTTER
     panels = [
         (scene, (0, 0), "Traffic is outlined; drifting cloud shadows are ignored"),
-        (evidence.resize(small, Image.Resampling.NEAREST), (right, 0), "Evidence in each 8x8 DCT block"),
+        (evidence.resize(small, Image.Resampling.NEAREST), (right, 0), "Evidence from the DCT blocks"),
         (Image.fromarray(found.mask).resize(small), (right, height - small[1]), "Pixel mask"),
     ]
 

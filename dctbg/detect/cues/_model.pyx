@@ -35,7 +35,7 @@ from dctbg.detect.cues._maths cimport between, probability
 from dctbg.detect.cues._motion cimport Motion, add_motion, has_leapt, moves, time_changes
 from dctbg.detect.cues._network cimport CUES, SUM_UNIT, Network, Visit, outputs, place_at
 from dctbg.detect.cues._picture cimport (
-    BLACK, PICTURE_UNIT, Picture, learn_picture, plan, relighting, stash
+    BLACK, PICTURE_UNIT, Picture, fold_picture, learn_picture, plan, relighting, settle_picture, stash
 )
 from dctbg.detect.cues._review cimport (
     LOST, Seams, absorb, blame_the_light, exorcise, find_still, is_ghost, switch_colour, time_loss,
@@ -243,7 +243,7 @@ cdef inline void run_stage(CueModel model, Stage stage) noexcept nogil:
 
 cdef inline void weigh_frame(CueModel model) noexcept nogil:
     cdef Cells* c = model.cells
-    cdef Py_ssize_t i, second_look
+    cdef Py_ssize_t second_look
     c.dt, c.age, c.seeded = model.dt, model.age, model.seeded
     c.kept.since_chores = between(0, c.kept.since_chores, 1) + c.dt
     c.chores = c.kept.since_chores if c.kept.since_chores > 0.09 else 0
@@ -255,11 +255,10 @@ cdef inline void weigh_frame(CueModel model) noexcept nogil:
         reset_light(c, model.light)
         start_afresh(c)
     follow_light(c, model.light)
-    for i in range(model.mcu_count * model.layout.mcu_blocks if model.light.folded != 1 else 0):
-        model.picture.gain[i] /= model.light.folded
+    if model.light.folded != 1:
+        fold_picture(&model.picture, model.light.folded)
     if colour_switched(c):
-        for i in range(model.mcu_count * model.layout.mcu_blocks):
-            model.picture.gain[i] /= c.kept.gain[model.picture.cells[2 * i]]
+        settle_picture(&model.picture, c)
         settle_light(c, model.light)
         switch_colour(c)
     follow_tint(c)

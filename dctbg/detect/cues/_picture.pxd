@@ -109,6 +109,20 @@ cdef inline int16_t rounded(float value) noexcept nogil:
     return <int16_t>(<int32_t>(between(-32767, value, 32767) + 32768.5) - 32768)
 
 
+cdef inline void fold_picture(Picture* p, float gain) noexcept nogil:
+    """Keep step with a gain that the light has moved into the cells' background."""
+    cdef Py_ssize_t i
+    for i in range(p.mcu_count * p.mcu_blocks):
+        p.gain[i] /= gain
+
+
+cdef inline void settle_picture(Picture* p, const Cells* c) noexcept nogil:
+    """The same, before the light moves all of each cell's gain."""
+    cdef Py_ssize_t i
+    for i in range(p.mcu_count * p.mcu_blocks):
+        p.gain[i] /= c.kept.gain[p.cells[2 * i]]
+
+
 cdef inline float relighting(const Picture* p, const Cells* c, Py_ssize_t block) noexcept nogil:
     """The factor that brings a block into this frame's light."""
     return between(0, c.kept.gain[p.cells[2 * block]] / p.gain[block], 200)
