@@ -12,14 +12,19 @@ CORES = os.cpu_count() or 1
 SUPPORT = "dctbg._cython"
 # NEON on 32-bit ARM flushes tiny floats to zero, so GCC uses it only if asked. Sums keep their order.
 NEON_FLOATS = ["-funsafe-math-optimizations", "-fno-associative-math", "-fsigned-zeros"]
+CLANG_SPELLING = {"-fsingle-precision-constant": "-cl-single-precision-constant"}
 
 
-def flags_for(compiler: list[str]) -> list[str]:
+def flags_for(extension: Extension, macros: str) -> list[str]:
+    """`macros` is what the compiler predefines, which is right even for a cross-compiler."""
     flags = ["-fwrapv"]
     if "-O" not in os.environ.get("CFLAGS", ""):
         flags += ["-O3", "-g0"]
-    if "#define __arm__ " in subprocess.check_output([*compiler, "-dM", "-E", "-xc", os.devnull], text=True):
+    if "#define __arm__ " in macros:
         flags += NEON_FLOATS
+    flags += extension.extra_compile_args
+    if "#define __clang__ " in macros:
+        flags = [CLANG_SPELLING.get(flag, flag) for flag in flags]
     return flags
 
 
@@ -32,10 +37,11 @@ class Build(build_ext):
             nthreads=CORES,
             quiet=True,
         )
-        flags = flags_for(self.compiler.compiler_so)
+        compiler = self.compiler.compiler_so
+        macros = subprocess.check_output([*compiler, "-dM", "-E", "-xc", os.devnull], text=True)
         for extension, translation in zip(self.extensions, translations, strict=True):
             extension.sources = translation.sources
-            extension.extra_compile_args = flags + extension.extra_compile_args
+            extension.extra_compile_args = flags_for(extension, macros)
         self.parallel = CORES
         super().build_extensions()
 
