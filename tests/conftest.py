@@ -1,6 +1,11 @@
+import signal
+
 import pytest
 
 from dctbg import _cpu
+
+# A shell's background jobs ignore Ctrl-C, and so would the commands that tests start and interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(params=_cpu.LEVELS)
