@@ -35,13 +35,8 @@ def background():
 @pytest.mark.parametrize("cues", ["all", "correlation"])
 def test_detections_agree(cues, cpu_level):
     expected, found = from_x86(detections)(cues), detections(cues)
-    print(
-        abs(found["probability"] - expected["probability"]).mean(),
-        abs(found["probability"] - expected["probability"]).max(),
-    )
     assert abs(found["probability"] - expected["probability"]).mean() < 0.001
     for name in ("blocks", "moving", "mask"):
-        print(name, np.count_nonzero(found[name] != expected[name]), np.count_nonzero(expected[name]))
         assert np.count_nonzero(found[name] != expected[name]) < 0.01 * np.count_nonzero(expected[name])
 
 

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from recorded import from_x86
+from recorded import FOLDER, from_x86
 
 
 @pytest.fixture
@@ -25,3 +25,5 @@ def oracle(tmp_path):
 def plain_allocator():
     if "asan" in os.environ.get("LD_PRELOAD", ""):
         pytest.skip("AddressSanitizer holds on to freed memory and maps terabytes")
+    if FOLDER:
+        pytest.skip("under emulation, memory figures and limits are those of the emulator")
