@@ -19,7 +19,8 @@ cdef enum:
 cdef struct Seams:
     float lean  # positive where the frame has the edge, negative where the background has it
     float weight
-    float seen  # the most evidence behind the region's background
+    float seen  # the sum of the cells' seconds of evidence
+    float area
     float still
     int32_t moving_sides  # borders on foreground that moves
 
@@ -97,7 +98,8 @@ cdef inline void weigh_seams(const Cells* c, const uint8_t* still, Run run, Seam
     cdef Py_ssize_t col, way, i, far, across, down, beyond_row, beyond_col
     for col in range(run.start, run.stop):
         i = run.row * c.cols + col
-        seams.seen = most(seams.seen, c.kept.seen[i])
+        seams.seen += c.kept.seen[i]
+        seams.area += 1
         seams.still = most(seams.still, c.kept.still[i])
         for way in range(4):
             across, down = (way == 0) - (way == 1), (way == 2) - (way == 3)
@@ -136,10 +138,16 @@ cdef inline float step_between(
 
 
 cdef inline bint is_ghost(const Cells* c, const Seams* seams) noexcept nogil:
-    """The longer a background has stood, the more it takes to overturn it."""
+    """The longer a background has stood, the more it takes to overturn it.
+
+    One that was only glimpsed gives way to what has stood for longer, unless that clearly is an object.
+    """
+    cdef float seen = seams.seen / seams.area
+    if seen < 1 and seams.still > 0.5 + 2 * seen:
+        return seams.lean < 0.2 * seams.weight - 0.25 * seams.moving_sides
     cdef float margin = 0.1 if c.age < OPENING and not c.seeded else 0.25
     cdef float needed = margin * seams.weight + 0.25 * seams.moving_sides + 2
-    return -seams.lean > needed and (seams.still > 2 or c.age < OPENING or seams.seen < 4)
+    return -seams.lean > needed and (seams.still > 2 or c.age < OPENING or seen < 4)
 
 
 cdef inline void exorcise(Cells* c, Run run) noexcept nogil:
