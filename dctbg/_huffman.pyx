@@ -23,6 +23,8 @@ cdef int define_code(Code* code, Definition definition) except -1:
         code.limit[length] = (first + count) << (LONGEST_CODE - length)
         if length <= QUICK_BITS:
             list_quick_codes(code, length, first, count)
+        else:
+            list_tail_codes(code, length, first, count)
         place += count
         first = 2 * (first + count)
     code.size = definition.size
@@ -34,3 +36,13 @@ cdef void list_quick_codes(Code* code, Py_ssize_t length, Py_ssize_t first, Py_s
     # first + count <= 1 << length, so the index stays below 1 << QUICK_BITS.
     for index in range(first << spare, (first + count) << spare):
         code.quick[index] = length << 8 | code.definition[code.offset[length] + (index >> spare)]
+
+
+cdef void list_tail_codes(Code* code, Py_ssize_t length, Py_ssize_t first, Py_ssize_t count) noexcept:
+    cdef Py_ssize_t word, top, spare = LONGEST_CODE - length
+    cdef uint16_t found
+    # first + count <= 1 << length, so top stays below 1 << LONGEST_CODE.
+    for word in range(max(first, TAIL_START >> spare), first + count):
+        found = length << 8 | code.definition[code.offset[length] + word]
+        for top in range(word << spare, (word + 1) << spare):
+            code.tail[top - TAIL_START] = found
