@@ -30,7 +30,7 @@ cdef struct Picture:
 
 
 cdef inline void plan(Picture* p, float dt, float age, bint with_mask) noexcept nogil:
-    p.due = next_stretch(p.progress[0], p.mcu_count, dt, least(age / 4, 1.5))
+    p.due = next_stretch(p.progress[0], p.mcu_count, dt, least(age / 2, 2.5))
     p.stash_all = with_mask or p.progress[1] != 0
 
 
