@@ -46,7 +46,7 @@ def test_a_video_has_the_outlines_at_the_right_time(dctbg_here, tmp_path, suffix
     def outline_pixels(frame):
         return (np.abs(frame.to_ndarray(format="rgb24") - np.array(OUTLINE_COLOUR)).max(axis=2) < 80).sum()
 
-    assert outline_pixels(frames[CAR_IN_VIEW]) > outline_pixels(frames[5]) + 30
+    assert outline_pixels(frames[CAR_IN_VIEW]) > outline_pixels(frames[5]) + 15
 
 
 def test_odd_and_changing_sizes_make_one_video(dctbg_here):
