@@ -69,6 +69,8 @@ def test_a_detection_outlives_later_frames(cues, frames):
 
 
 def test_every_cpu_level_gives_the_same(cues, frames, cpu_level):
+    if cpu_level == "neon":
+        pytest.skip("32-bit NEON divides by estimate; tests/arm/agreement.py bounds the difference")
     here = outcomes(Detector(cues), frames)
     _cpu.set_level("baseline")
     assert outcomes(Detector(cues), frames) == here
