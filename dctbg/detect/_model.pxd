@@ -10,6 +10,7 @@ cdef enum:
 
 cdef class Model:
     cdef Decoder decoder
+    cdef list idle_decoders  # copies of it, shared with other models
     cdef double frame_time  # seconds between frames that carry no time
     cdef double sensitivity  # 0 to 1
 
@@ -39,6 +40,7 @@ cdef class Model:
     cdef readonly dict state
     cdef list scratch
 
+    cdef int read(self, Decoder decoder, object picture, double time) except -1
     cdef int restart(self, const Layout* layout) except -1
     cdef void* kept(self, str name, object shape, object dtype) except NULL
     cdef void* working(self, object shape, object dtype) except NULL

@@ -12,6 +12,8 @@ from libc.string cimport memset
 
 from dctbg.detect._regions cimport Region, Run
 
+from copy import copy
+
 import numpy as np
 
 from dctbg.detect.detection import Detection
@@ -19,26 +21,26 @@ from dctbg.detect.detection import Detection
 cdef double MAX_GAP = 1  # seconds; a longer silence teaches no more than this
 cdef double MIN_GAP = 0.001
 
+# By their limits. Many cameras take turns on a few decoders, whose tables and buffers so stay in cache.
+cdef dict IDLE_DECODERS = {}
+
 
 cdef class Model:
     def __init__(self, Decoder decoder not None, double fps, double sensitivity):
         self.decoder = decoder
+        self.idle_decoders = IDLE_DECODERS.setdefault((decoder.max_pixels, decoder.max_bytes), [])
         self.frame_time = 1 / fps
         self.sensitivity = sensitivity
         self.edge_weight = EVIDENCE_UNIT
 
     def step(self, picture, double time, bint with_mask):
         """Detect in one picture and learn from it. `time` is NaN if it has none."""
-        self.decoder.open(picture)
-        if self.geometry is None or not same_geometry(&self.layout, &self.decoder.layout):
-            self.decoder.stream(ignore_blocks, NULL)  # a damaged header must not cost the model
-            self.restart(&self.decoder.layout)
-        self.layout = self.decoder.layout
-        cdef double gap = time - self.time
-        self.dt = min(max(gap if gap > 0 else self.frame_time, MIN_GAP), MAX_GAP)
+        cdef Decoder decoder = self.idle_decoders.pop() if self.idle_decoders else copy(self.decoder)
         self.with_mask = with_mask
-        self.prepare()
-        self.decoder.stream(measure_blocks, <void*>self)
+        try:
+            self.read(decoder, picture, time)
+        finally:
+            self.idle_decoders.append(decoder)
 
         with nogil:
             self.weigh()
@@ -60,6 +62,18 @@ cdef class Model:
         return Detection(
             self.size, self.scale, evidence, self.regions.packed_runs(), self.regions.packed_regions(), mask
         )
+
+    cdef int read(self, Decoder decoder, object picture, double time) except -1:
+        decoder.open(picture)
+        if self.geometry is None or not same_geometry(&self.layout, &decoder.layout):
+            decoder.stream(ignore_blocks, NULL)  # a damaged header must not cost the model
+            self.restart(&decoder.layout)
+        self.layout = decoder.layout
+        cdef double gap = time - self.time
+        self.dt = min(max(gap if gap > 0 else self.frame_time, MIN_GAP), MAX_GAP)
+        self.prepare()
+        decoder.stream(measure_blocks, <void*>self)
+        return 0
 
     def geometry_of(self, picture):
         """The geometry that a picture would give the model. A damaged one raises."""
