@@ -1,7 +1,7 @@
 # One kernel body, compiled once for each instruction set.
 #
 # A kernel is a `cdef inline` function. Two thin wrappers call it, one declared `baseline_void` and one
-# `avx2_void`; `flatten` inlines the body into each, so that each gets its own instructions.
+# `simd_void`; `flatten` inlines the body into each, so that each gets its own instructions.
 # The second is for AVX2 on x86-64 and for NEON on 32-bit ARM. On aarch64 the baseline has NEON.
 
 cdef extern from *:
@@ -28,8 +28,8 @@ cdef extern from *:
     #endif
     """
     ctypedef void baseline_void "DCTBG_BASELINE void"
-    ctypedef void avx2_void "DCTBG_SIMD void"
+    ctypedef void simd_void "DCTBG_SIMD void"
     const char* SIMD_NAME "DCTBG_SIMD_NAME"
     const bint HAS_SIMD "DCTBG_HAS_SIMD"
 
-cdef bint use_avx2() noexcept nogil
+cdef bint use_simd() noexcept nogil

@@ -7,7 +7,7 @@ LEVELS = ("baseline", SIMD_NAME.decode()) if HAS_SIMD else ("baseline",)
 cdef bint simd = False
 
 
-cdef bint use_avx2() noexcept nogil:
+cdef bint use_simd() noexcept nogil:
     return simd
 
 

@@ -3,7 +3,7 @@
 
 from libc.stdint cimport int16_t
 
-from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg._cpu cimport simd_void, baseline_void, use_simd
 
 
 def cut(
@@ -60,8 +60,8 @@ def add(
         raise ValueError("the weights and the total do not fit the blocks")
     cdef Sum job = Sum(count, &blocks[0, 0, 0, 0], &steps[0, 0], &weights[0, 0], &total[0, 0, 0, 0])
     with nogil:
-        if use_avx2():
-            add_avx2(job)
+        if use_simd():
+            add_simd(job)
         else:
             add_baseline(job)
 
@@ -70,7 +70,7 @@ cdef baseline_void add_baseline(Sum job) noexcept nogil:
     add_all(job)
 
 
-cdef avx2_void add_avx2(Sum job) noexcept nogil:
+cdef simd_void add_simd(Sum job) noexcept nogil:
     add_all(job)
 
 

@@ -7,7 +7,7 @@ A place is a cell or a footprint. Every inner loop runs along time, so that it v
 from libc.math cimport INFINITY
 from libc.stdint cimport uint8_t
 
-from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg._cpu cimport simd_void, baseline_void, use_simd
 
 import numpy as np
 
@@ -23,8 +23,8 @@ def distances(const float[:, :, ::1] patches):
     cdef float[::1] tile = np.zeros(length * TILE, np.float32)
     with nogil:
         for place in range(patches.shape[0]):
-            if use_avx2():
-                compare_avx2(&patches[place, 0, 0], times, length, &tile[0], &ssd[place, 0, 0])
+            if use_simd():
+                compare_simd(&patches[place, 0, 0], times, length, &tile[0], &ssd[place, 0, 0])
             else:
                 compare_baseline(&patches[place, 0, 0], times, length, &tile[0], &ssd[place, 0, 0])
     return result
@@ -36,7 +36,7 @@ cdef baseline_void compare_baseline(
     compare(patches, times, length, tile, ssd)
 
 
-cdef avx2_void compare_avx2(
+cdef simd_void compare_simd(
     const float* patches, Py_ssize_t times, Py_ssize_t length, float* tile, float* ssd
 ) noexcept nogil:
     compare(patches, times, length, tile, ssd)

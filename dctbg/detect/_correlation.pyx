@@ -13,7 +13,7 @@ from libc.math cimport ceil, sqrtf
 from libc.stdint cimport int8_t, int16_t, int32_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg._cpu cimport simd_void, baseline_void, use_simd
 from dctbg.detect._model cimport EVIDENCE_UNIT, Model
 from dctbg.detect._regions cimport Run
 from dctbg.ops._kernels cimport (
@@ -136,8 +136,8 @@ cdef class CorrelationModel(Model):
         self.band_stop = min(self.band_start + band_size, self.mcu_count)
 
     cdef void measure(self, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count) noexcept nogil:
-        if use_avx2():
-            measure_avx2(self, blocks, first_mcu, mcu_count)
+        if use_simd():
+            measure_simd(self, blocks, first_mcu, mcu_count)
         else:
             measure_baseline(self, blocks, first_mcu, mcu_count)
         cdef Py_ssize_t size = 64 * self.layout.mcu_blocks
@@ -153,8 +153,8 @@ cdef class CorrelationModel(Model):
     cdef void weigh(self) noexcept nogil:
         if self.frames == 0:
             memset(self.evidence, 0, self.count * sizeof(int16_t))
-        elif use_avx2():
-            weigh_avx2(self)
+        elif use_simd():
+            weigh_simd(self)
         else:
             weigh_baseline(self)
 
@@ -172,8 +172,8 @@ cdef class CorrelationModel(Model):
         Model.judge_motion(self)
 
     cdef void learn(self) noexcept nogil:
-        if use_avx2():
-            learn_avx2(self)
+        if use_simd():
+            learn_simd(self)
         else:
             learn_baseline(self)
         self.next_lesson[0] = self.band_stop
@@ -197,7 +197,7 @@ cdef baseline_void measure_baseline(
     measure(m, blocks, first_mcu, mcu_count)
 
 
-cdef avx2_void measure_avx2(
+cdef simd_void measure_simd(
     CorrelationModel m, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count
 ) noexcept nogil:
     measure(m, blocks, first_mcu, mcu_count)
@@ -230,7 +230,7 @@ cdef baseline_void weigh_baseline(CorrelationModel m) noexcept nogil:
     weigh(m)
 
 
-cdef avx2_void weigh_avx2(CorrelationModel m) noexcept nogil:
+cdef simd_void weigh_simd(CorrelationModel m) noexcept nogil:
     weigh(m)
 
 
@@ -270,7 +270,7 @@ cdef baseline_void learn_baseline(CorrelationModel m) noexcept nogil:
     learn(m)
 
 
-cdef avx2_void learn_avx2(CorrelationModel m) noexcept nogil:
+cdef simd_void learn_simd(CorrelationModel m) noexcept nogil:
     learn(m)
 
 

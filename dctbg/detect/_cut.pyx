@@ -15,7 +15,7 @@ cimport cython
 from libc.stdint cimport int16_t, int32_t, uint8_t
 from libc.string cimport memchr, memcpy, memset
 
-from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg._cpu cimport simd_void, baseline_void, use_simd
 
 import numpy as np
 
@@ -63,8 +63,8 @@ cdef class GridCut:
     cdef void solve(self, const int16_t* evidence, int weight, uint8_t* labels) noexcept nogil:
         """Write rows x cols labels, 1 for foreground. `weight` is from 0 to MAX_EDGE_WEIGHT."""
         self.graph.weight = weight
-        if use_avx2():
-            solve_avx2(&self.graph, evidence, labels)
+        if use_simd():
+            solve_simd(&self.graph, evidence, labels)
         else:
             solve_baseline(&self.graph, evidence, labels)
 
@@ -73,7 +73,7 @@ cdef baseline_void solve_baseline(Graph* g, const int16_t* evidence, uint8_t* la
     cut(g, evidence, labels)
 
 
-cdef avx2_void solve_avx2(Graph* g, const int16_t* evidence, uint8_t* labels) noexcept nogil:
+cdef simd_void solve_simd(Graph* g, const int16_t* evidence, uint8_t* labels) noexcept nogil:
     cut(g, evidence, labels)
 
 

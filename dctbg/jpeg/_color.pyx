@@ -3,7 +3,7 @@
 
 from libc.stdint cimport int16_t, uint8_t, uint16_t
 
-from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg._cpu cimport simd_void, baseline_void, use_simd
 
 import numpy as np
 
@@ -93,8 +93,8 @@ cdef require(const uint8_t[:, ::1] plane, Py_ssize_t height, Py_ssize_t width):
 
 
 cdef void dispatch(Job job) noexcept nogil:
-    if use_avx2():
-        run_avx2(job)
+    if use_simd():
+        run_simd(job)
     else:
         run_baseline(job)
 
@@ -103,7 +103,7 @@ cdef baseline_void run_baseline(Job job) noexcept nogil:
     run(job)
 
 
-cdef avx2_void run_avx2(Job job) noexcept nogil:
+cdef simd_void run_simd(Job job) noexcept nogil:
     run(job)
 
 

@@ -7,7 +7,7 @@ Zeros are never visited: a 64-bit map tells where a block's other coefficients a
 from libc.stdint cimport int16_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg._cpu cimport simd_void, baseline_void, use_simd
 
 import numpy as np
 
@@ -77,8 +77,8 @@ def encode_scan(list components, Py_ssize_t mcu_rows, Py_ssize_t mcu_cols):
     for row in range(mcu_rows):
         scan.bits.end = &scratch[0]
         with nogil:
-            if use_avx2():
-                encode_row_avx2(&scan, row)
+            if use_simd():
+                encode_row_simd(&scan, row)
             else:
                 encode_row_baseline(&scan, row)
         if scan.overflow:
@@ -96,7 +96,7 @@ cdef baseline_void encode_row_baseline(Scan* scan, Py_ssize_t mcu_row) noexcept 
     encode_row(scan, mcu_row)
 
 
-cdef avx2_void encode_row_avx2(Scan* scan, Py_ssize_t mcu_row) noexcept nogil:
+cdef simd_void encode_row_simd(Scan* scan, Py_ssize_t mcu_row) noexcept nogil:
     encode_row(scan, mcu_row)
 
 

@@ -9,7 +9,7 @@ from libc.stdint cimport uint32_t, uint64_t, uintptr_t
 from libc.stdlib cimport calloc
 from libc.string cimport memcmp, memcpy
 
-from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg._cpu cimport simd_void, baseline_void, use_simd
 from dctbg._huffman cimport LARGEST_SIZE, LONGEST_CODE, SIXTEEN_ZEROS, Definition, define_code, next_symbol
 from dctbg.jpeg._bits cimport load, peek, rarely, signed_value, trailing_zeros
 from dctbg.jpeg._steps cimport (
@@ -260,7 +260,7 @@ cdef baseline_void burst_baseline(Lanes* lanes) noexcept nogil:
         run_burst(lanes, False)
 
 
-cdef avx2_void burst_avx2(Lanes* lanes) noexcept nogil:
+cdef simd_void burst_simd(Lanes* lanes) noexcept nogil:
     if lanes.in_natural_order:
         run_burst(lanes, True)
     else:
@@ -280,8 +280,8 @@ cdef void burst(Lanes* lanes) noexcept nogil:
         if lanes.lane[number].parked:
             kept[number] = lanes.lane[number].at
             lanes.lane[number].at = Cursor(lanes.coded.starts[lanes.coded.count], PARKING + 1)
-    if use_avx2():
-        burst_avx2(lanes)
+    if use_simd():
+        burst_simd(lanes)
     else:
         burst_baseline(lanes)
     for number in range(LANES):

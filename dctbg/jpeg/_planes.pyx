@@ -4,7 +4,7 @@
 from libc.stdint cimport INT16_MAX, uint8_t
 from libc.string cimport memcpy
 
-from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg._cpu cimport simd_void, baseline_void, use_simd
 from dctbg.jpeg._blocks cimport clear_block, copy_block, copy_block_past_cache
 from dctbg.jpeg._dc cimport biased
 from dctbg.jpeg._steps cimport DC_TAG
@@ -78,7 +78,7 @@ cdef baseline_void store_baseline(const Planes* planes, Stretch mcus, Predictor*
     store_stretch(planes, mcus, dc, False)
 
 
-cdef avx2_void store_avx2(const Planes* planes, Stretch mcus, Predictor* dc) noexcept nogil:
+cdef simd_void store_simd(const Planes* planes, Stretch mcus, Predictor* dc) noexcept nogil:
     store_stretch(planes, mcus, dc, True)
 
 
@@ -93,8 +93,8 @@ cdef void store_mcus(
     cdef Stretch mcus = Stretch(blocks, first_mcu // cols, first_mcu % cols, 0)
     while mcu_count:
         mcus.count = min(mcu_count, cols - mcus.col)
-        if use_avx2():
-            store_avx2(planes, mcus, dc)
+        if use_simd():
+            store_simd(planes, mcus, dc)
         else:
             store_baseline(planes, mcus, dc)
         mcu_count -= mcus.count

@@ -8,7 +8,7 @@ transposition. M is the matrix of cosines for the inverse DCT, and its transpose
 from libc.stdint cimport int16_t, uint8_t
 from libc.string cimport memcpy
 
-from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg._cpu cimport simd_void, baseline_void, use_simd
 
 import numpy as np
 
@@ -62,8 +62,8 @@ cdef dispatch(
         &scales[0],
     )
     with nogil:
-        if use_avx2():
-            run_avx2(job)
+        if use_simd():
+            run_simd(job)
         else:
             run_baseline(job)
 
@@ -72,7 +72,7 @@ cdef baseline_void run_baseline(Job job) noexcept nogil:
     run(job)
 
 
-cdef avx2_void run_avx2(Job job) noexcept nogil:
+cdef simd_void run_simd(Job job) noexcept nogil:
     run(job)
 
 

@@ -9,7 +9,7 @@ lane before it arrives in the same state, so the result is exact.
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
-from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg._cpu cimport simd_void, baseline_void, use_simd
 from dctbg.jpeg._blocks cimport clear_block
 from dctbg.jpeg._dc cimport Predictor, all_tagged, biased
 from dctbg.jpeg._lanes cimport BURST_BITS, BURST_BLOCKS, CAPACITY, LANES, Cursor, Lane, burst, walk
@@ -123,7 +123,7 @@ cdef baseline_void clear_baseline(int16_t* blocks, Py_ssize_t count) noexcept no
         clear_block(blocks + 64 * index, False)
 
 
-cdef avx2_void clear_avx2(int16_t* blocks, Py_ssize_t count) noexcept nogil:
+cdef simd_void clear_simd(int16_t* blocks, Py_ssize_t count) noexcept nogil:
     cdef Py_ssize_t index
     for index in range(count >> 6):
         clear_block(blocks + 64 * index, True)
@@ -131,8 +131,8 @@ cdef avx2_void clear_avx2(int16_t* blocks, Py_ssize_t count) noexcept nogil:
 
 cdef inline void clear(int16_t* blocks, Py_ssize_t count) noexcept nogil:
     """Set the blocks that hold `count` coefficients to zero."""
-    if use_avx2():
-        clear_avx2(blocks, count)
+    if use_simd():
+        clear_simd(blocks, count)
     else:
         clear_baseline(blocks, count)
 

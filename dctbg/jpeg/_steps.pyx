@@ -7,7 +7,7 @@ Some cameras send new codes with every frame, so building them is itself a hot l
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
-from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg._cpu cimport simd_void, baseline_void, use_simd
 from dctbg._huffman cimport LARGEST_SIZE, SIXTEEN_ZEROS
 
 
@@ -112,13 +112,13 @@ cdef baseline_void build_baseline(Step* tables, const Code* dc, const Code* ac) 
     build(tables, dc, ac)
 
 
-cdef avx2_void build_avx2(Step* tables, const Code* dc, const Code* ac) noexcept nogil:
+cdef simd_void build_simd(Step* tables, const Code* dc, const Code* ac) noexcept nogil:
     build(tables, dc, ac)
 
 
 cdef void build_steps(Step* tables, const Code* dc, const Code* ac) noexcept nogil:
     """Fill TABLE_KINDS tables."""
-    if use_avx2():
-        build_avx2(tables, dc, ac)
+    if use_simd():
+        build_simd(tables, dc, ac)
     else:
         build_baseline(tables, dc, ac)

@@ -4,7 +4,7 @@
 from libc.math cimport copysign, fabs, isnan, sqrt
 from libc.stdint cimport int16_t, int32_t
 
-from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg._cpu cimport simd_void, baseline_void, use_simd
 from dctbg.ops cimport _kernels as kernels
 from dctbg.ops._kernels cimport coefficient, stored
 
@@ -36,8 +36,8 @@ def measure(int what, const stored[:, ::1] a, const stored[:, ::1] b, double[::1
     """One value for each pair of blocks. Either side may be a single block."""
     cdef Job job = Job(what, out.shape[0], 64 * (a.shape[0] > 1), 64 * (b.shape[0] > 1), &out[0])
     with nogil:
-        if use_avx2():
-            measure_avx2(job, &a[0, 0], &b[0, 0])
+        if use_simd():
+            measure_simd(job, &a[0, 0], &b[0, 0])
         else:
             measure_baseline(job, &a[0, 0], &b[0, 0])
 
@@ -46,7 +46,7 @@ cdef baseline_void measure_baseline(Job job, const stored* a, const stored* b) n
     measure_all(job, a, b)
 
 
-cdef avx2_void measure_avx2(Job job, const stored* a, const stored* b) noexcept nogil:
+cdef simd_void measure_simd(Job job, const stored* a, const stored* b) noexcept nogil:
     measure_all(job, a, b)
 
 

@@ -13,7 +13,7 @@ from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memmove
 
-from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg._cpu cimport simd_void, baseline_void, use_simd
 
 cdef enum:
     FIRST_MARKER = 0xC0
@@ -69,7 +69,7 @@ cdef baseline_void seek_baseline(const uint8_t* data, Py_ssize_t* position, Py_s
     seek_marker(data, position, last)
 
 
-cdef avx2_void seek_avx2(const uint8_t* data, Py_ssize_t* position, Py_ssize_t last) noexcept nogil:
+cdef simd_void seek_simd(const uint8_t* data, Py_ssize_t* position, Py_ssize_t last) noexcept nogil:
     seek_marker(data, position, last)
 
 
@@ -161,8 +161,8 @@ cdef class Splitter:
 
     cdef Py_ssize_t _next_marker(self, Py_ssize_t at, Py_ssize_t end) noexcept:
         """The first marker that lies wholly before `end`; failing that, a position of at least end - 1."""
-        if use_avx2():
-            seek_avx2(self.data, &at, end - 1)
+        if use_simd():
+            seek_simd(self.data, &at, end - 1)
         else:
             seek_baseline(self.data, &at, end - 1)
         return at

@@ -16,7 +16,7 @@ cimport cython
 from libc.stdint cimport int16_t, int32_t, uint8_t
 from libc.string cimport memchr, memcpy, memset
 
-from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg._cpu cimport simd_void, baseline_void, use_simd
 from dctbg.detect._model cimport EVIDENCE_UNIT, Model
 from dctbg.detect._regions cimport Region, Regions, Run
 from dctbg.detect.cues._cells cimport (
@@ -216,8 +216,8 @@ cdef baseline_void gather_strip(
 
 
 cdef inline void dispatch(CueModel model, Stage stage) noexcept nogil:
-    if use_avx2():
-        run_avx2(model, stage)
+    if use_simd():
+        run_simd(model, stage)
     else:
         run_baseline(model, stage)
 
@@ -226,7 +226,7 @@ cdef baseline_void run_baseline(CueModel model, Stage stage) noexcept nogil:
     run_stage(model, stage)
 
 
-cdef avx2_void run_avx2(CueModel model, Stage stage) noexcept nogil:
+cdef simd_void run_simd(CueModel model, Stage stage) noexcept nogil:
     run_stage(model, stage)
 
 

@@ -12,7 +12,7 @@ cimport cython
 from libc.stdint cimport int16_t, int32_t, uint8_t
 from libc.string cimport memcpy
 
-from dctbg._cpu cimport avx2_void, baseline_void, use_avx2
+from dctbg._cpu cimport simd_void, baseline_void, use_simd
 from dctbg.detect.cues._maths cimport only_shorts
 
 import numpy as np
@@ -51,8 +51,8 @@ cdef class Network:
 
     cdef void run(self) noexcept nogil:
         """Fill the outputs of the places that `visit` lists."""
-        if use_avx2():
-            run_avx2(&self.visit)
+        if use_simd():
+            run_simd(&self.visit)
         else:
             run_baseline(&self.visit)
 
@@ -83,7 +83,7 @@ cdef baseline_void run_baseline(const Visit* visit) noexcept nogil:
     evaluate(visit)
 
 
-cdef avx2_void run_avx2(const Visit* visit) noexcept nogil:
+cdef simd_void run_simd(const Visit* visit) noexcept nogil:
     evaluate(visit)
 
 
