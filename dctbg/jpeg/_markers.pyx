@@ -3,28 +3,15 @@
 
 from libc.string cimport memchr, memcmp, memset
 
+from dctbg.jpeg._codes cimport (
+    APP0, APP14, APP15, COM, DAC, DHT, DNL, DQT, DRI, EOI, RST0, RST7, SOF0, SOF2, SOI, SOS, TEM
+)
+
 from dctbg.errors import CorruptJpegError, TruncatedJpegError, UnsupportedJpegError
 from dctbg.jpeg.annex_k import HUFFMAN_TABLES
 
 
 cdef enum:
-    TEM = 0x01
-    SOF0 = 0xC0
-    SOF2 = 0xC2
-    DHT = 0xC4
-    DAC = 0xCC
-    RST0 = 0xD0
-    RST7 = 0xD7
-    SOI = 0xD8
-    EOI = 0xD9
-    SOS = 0xDA
-    DQT = 0xDB
-    DNL = 0xDC
-    DRI = 0xDD
-    APP0 = 0xE0
-    APP14 = 0xEE
-    APP15 = 0xEF
-    COM = 0xFE
     END_OF_DATA = 0x100
 
 UNSUPPORTED = {

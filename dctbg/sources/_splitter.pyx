@@ -14,14 +14,10 @@ from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memmove
 
 from dctbg._cpu cimport simd_void, baseline_void, use_simd
+from dctbg.jpeg._codes cimport APP1, EOI, FILL, RST0, SOF0, SOI
 
 cdef enum:
-    FIRST_MARKER = 0xC0
-    RST0 = 0xD0
-    SOI = 0xD8
-    EOI = 0xD9
-    APP1 = 0xE1
-    FILL = 0xFF
+    FIRST_MARKER = SOF0
 
     STRIDE = 256        # bytes tested for a marker at once
     SPARE = 8           # stray bytes allowed before a marker that serves as evidence

@@ -1,0 +1,21 @@
+# Marker codes: the byte that follows FF (T.81, table B.1).
+cdef enum:
+    TEM = 0x01
+    SOF0 = 0xC0
+    SOF2 = 0xC2
+    DHT = 0xC4
+    DAC = 0xCC
+    RST0 = 0xD0
+    RST7 = 0xD7
+    SOI = 0xD8
+    EOI = 0xD9
+    SOS = 0xDA
+    DQT = 0xDB
+    DNL = 0xDC
+    DRI = 0xDD
+    APP0 = 0xE0
+    APP1 = 0xE1
+    APP14 = 0xEE
+    APP15 = 0xEF
+    COM = 0xFE
+    FILL = 0xFF
