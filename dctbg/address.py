@@ -12,8 +12,10 @@ _HOST = re.compile(r"(?:[^/?#]*@)?(?:\[[^]]*\]|[^:/?#@]*)(?::\d+)?(?=[/?])")
 _QUERY = re.compile(r"\?[\w.-]+=")
 # People leave @, / and # in passwords unescaped, so the login runs to the last @ before any query.
 _LOGIN = re.compile(r"([^:/?#]*)(?::(.*))?@", re.DOTALL)
+_USER_AND_COLON = re.compile(r"[^:/?#[]*:")
+_AT_HOST = re.compile(r"@(?:\[|[\w.-]+(?:[:/?#]|\Z))")
 # What else may be a password, once the login is off. Each first group is kept.
-_SECRETS = [
+_SECRET_PARAMETER, *_OTHER_SECRETS = [
     re.compile(pattern, re.IGNORECASE | re.DOTALL)
     for pattern in (
         # A parameter, up to the next one.
@@ -39,6 +41,11 @@ class Address:
     @classmethod
     def parse(cls, url: str, password: str | None = None, variable: str = "DCTBG_PASSWORD") -> Self:
         """A user without a password in the URL gets `password`, or else one from the environment."""
+        if start := _before_doubt(url.strip()):
+            raise ValueError(
+                f"{start}***: it is unclear whether its last @ ends a password;"
+                " write a password's ? as %3F, and any other @ as %40"
+            )
         scheme, user, written, rest = _split(url.strip())
         if written is not None:
             password = unquote(written)
@@ -63,6 +70,8 @@ def without_password(name: str) -> str:
     """A source as typed, made safe to show. That includes a URL with its scheme mistyped or left off."""
     if not is_url(name) and os.path.lexists(name):
         return name
+    if start := _before_doubt(name.strip()):
+        return f"{start}***"
     scheme, _, password, rest = _split(name.strip())
     return _masked(scheme + rest if scheme or password else name)
 
@@ -75,7 +84,7 @@ def read_password(path: Path) -> str:
 
 
 def _masked(url: str) -> str:
-    for secret in _SECRETS:
+    for secret in (_SECRET_PARAMETER, *_OTHER_SECRETS):
         url = secret.sub(r"\1***", url)
     return url
 
@@ -83,6 +92,15 @@ def _masked(url: str) -> str:
 def _from_environment(variable: str) -> str | None:
     path = os.environ.get(f"{variable}_FILE")
     return read_password(Path(path)) if path else os.environ.get(variable)
+
+
+def _before_doubt(url: str) -> str | None:
+    """What is safe to show of a URL such as http://a:12/x?b=c@d, in which 12/x?b=c may be a password."""
+    scheme, _, _, rest = _split(url)
+    user = _USER_AND_COLON.match(url, len(scheme))
+    # An @ in a pwd= parameter, or in the URL that a relay is given, is no cause for doubt.
+    own = _SECRET_PARAMETER.sub(r"\1", rest).partition("://")[0]
+    return url[: user.end()] if user and _AT_HOST.search(own) else None
 
 
 def _split(url: str) -> tuple[str, str, str | None, str]:

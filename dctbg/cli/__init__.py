@@ -1,5 +1,6 @@
 """The `dctbg` command: its table of subcommands, each imported only when it runs."""
 
+import gc
 import importlib
 import io
 import os
@@ -33,7 +34,11 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        # Modules stay to the end, and searching them for garbage would be a tenth of a short run.
+        gc.disable()
         command: click.Command = getattr(importlib.import_module(f"dctbg.cli.{cmd_name}"), cmd_name)
+        gc.freeze()
+        gc.enable()
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterator
@@ -10,10 +11,12 @@ from typing import NoReturn
 
 import click
 
+from dctbg.address import without_password
 from dctbg.errors import describe
 
 _SIGNALLED = 128  # shells report death by signal N as 128 + N
 _SIGPIPE = 13  # Windows has no name for it
+_QUOTED_URL = re.compile(r"\w+:/\S*[^\s')]")  # click repeats the word that it could not place
 
 log = logging.getLogger("dctbg")
 
@@ -33,7 +36,8 @@ def mistakes_reported() -> Iterator[None]:
         sys.exit(done.exit_code)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "dctbg"
-        _fail(f"{error.format_message().rstrip('.')} (see '{command} --help')", error.exit_code)
+        message = _QUOTED_URL.sub(lambda url: without_password(url[0]), error.format_message().rstrip("."))
+        _fail(f"{message} (see '{command} --help')", error.exit_code)
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
     except BrokenPipeError:

@@ -1,7 +1,6 @@
 """No command overwrites its input, nor an existing output without --force."""
 
 import errno
-import glob
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from dctbg.sources.pictures import JPEG_SUFFIXES, OTHER_SUFFIXES, having_suffix
+from dctbg.sources.listing import PICTURE_SUFFIXES, having_suffix, members_of
 
 Inputs = Iterable[str | Path | None]
 """As the user typed them: files, folders of pictures, patterns, URLs or "-"."""
@@ -40,13 +39,9 @@ def check_replaceable(existing: Sequence[Path], *, inputs: Inputs, force: bool) 
 
 
 def _identities(source: str) -> Iterator[tuple[int, int]]:
-    files: list[str | Path | int]
-    if source == "-":
-        files = [0]
-    elif os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises for a long URL)
-        files = [*having_suffix(Path(source).iterdir(), JPEG_SUFFIXES | OTHER_SUFFIXES)]
-    else:
-        files = [source, *glob.glob(os.path.expanduser(source), recursive=True)]  # noqa: PTH111, PTH207
+    files: Sequence[str | int] = [0 if source == "-" else source]
+    if members := members_of(source):
+        files = having_suffix(members.files, PICTURE_SUFFIXES)
     for file in files:
         with suppress(OSError):
             yield _identity(file)

@@ -22,8 +22,7 @@ from dctbg.events.settings import Settings
 from dctbg.events.wording import totals
 from dctbg.files import atomic_write
 from dctbg.frame import Frame
-from dctbg.sources.opening import VIDEO_SUFFIXES
-from dctbg.sources.pictures import JPEG_SUFFIXES, OTHER_SUFFIXES
+from dctbg.sources.listing import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 
 _CONTAINERS = {".mp4": "mp4", ".mkv": "matroska", ".mov": "mov", ".avi": "avi"}
 _MASK_NAME = re.compile(r"\d{6,}\.png")
@@ -49,7 +48,7 @@ def segment(source: str, output: Path, chosen: dict[str, object], force: bool) -
     suffix = "" if output.is_dir() else output.suffix.lower()
     if suffix in _CONTAINERS:
         check_output(output, inputs=inputs, force=force)
-    elif suffix in VIDEO_SUFFIXES | JPEG_SUFFIXES | OTHER_SUFFIXES | {".gif"}:
+    elif suffix in (*VIDEO_SUFFIXES, *PICTURE_SUFFIXES, ".gif"):
         raise click.UsageError(
             f"-o takes a folder for masks, or a video that ends in {', '.join(_CONTAINERS)}"
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dctbg.events.event import Event
 
-_CLIP_FILE = re.compile(r".+_(\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d|\d\d+h\d\dm\d\ds)(-\d+)?\.(mkv|jpg)")
+_CLIP_FILE = re.compile(r"_(\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d|\d\d+h\d\dm\d\ds)(-\d+)?\.(mkv|jpg)$")
 
 
 def identifier(name: str) -> str:
@@ -27,6 +27,6 @@ def clip_stem(event: Event) -> str:
     return f"{source}_{minutes // 60:02}h{minutes % 60:02}m{seconds:02}s"
 
 
-def is_clip_file(path: Path, folder: Path | None) -> bool:
+def is_clip_file(file: str, folder: Path | None) -> bool:
     """Whether it is a clip or a snapshot that was written to `folder`."""
-    return bool(folder and _CLIP_FILE.fullmatch(path.name) and path.parent.resolve() == folder.resolve())
+    return bool(folder and _CLIP_FILE.search(file) and Path(file).parent.resolve() == folder.resolve())

@@ -1,7 +1,7 @@
 """Files, folders, pipes and cameras, each as an iterable of JPEG Frames."""
 
-from dctbg.address import without_password
-from dctbg.sources.opening import open, recordings
+from dctbg.sources.listing import recordings
+from dctbg.sources.opening import open
 from dctbg.sources.source import Source
 
-__all__ = ["Source", "open", "recordings", "without_password"]
+__all__ = ["Source", "open", "recordings"]

@@ -1,8 +1,10 @@
 """AVI, MOV, MKV and whatever else FFmpeg can demux."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import av
 from av.container import InputContainer
@@ -32,8 +34,8 @@ class Container(Source):
         super().__init__(name, fps, max_bytes)
         self._path = file if isinstance(file, Path) else None
         self._size = self._path.stat().st_size if self._path else 0
-        self._as_jpeg = JpegMaker(max_bytes)
-        self._packet_start = self._demuxed = 0  # where the last packet lies in the file
+        self._maker = JpegMaker(max_bytes)
+        self._packet_start = 0  # where the last packet lies in the file; it ends at `_done`
         self._stopped_early = False
         self._length = 0  # in frames, where the header can be trusted for seeking
 
@@ -43,11 +45,16 @@ class Container(Source):
         self.timed = Flags.no_timestamps not in Flags(container.format.flags)  # as in bare H.264
         if self.timed:
             self.fps = float(stream.average_rate or stream.guessed_rate or fps)
-        self._only_jpeg = is_jpeg(stream) and len(container.streams.video) == 1
-        if not is_jpeg(stream):
+        self._only_video = len(container.streams.video) == 1
+        first = _next_packet(container)
+        self._unread = [first] if first and not self._path else []  # a pipe cannot be opened again
+        if not is_jpeg(stream, bytes(first or b"")):
+            if stream.codec_context is None:
+                container.close()
+                raise UnreadableContainerError(f"{name}: its video is of a kind that cannot be decoded")
             self._tell_transcoded(stream.codec_context.codec.canonical_name)
         if self._path:
-            self.replayable, self.progress = True, 0.0
+            self.replayable, self._total = True, self._size
             with container:
                 if self._is_unfinished(self._path, container):
                     self._tell_once("the recording was not finished; salvaging its frames")
@@ -82,8 +89,7 @@ class Container(Source):
             container = av.open(target, "r", metadata_errors="ignore")
         except av.FFmpegError as error:
             raise UnreadableContainerError(f"{self.name}: {error.strerror}") from error
-        videos = container.streams.video
-        if container.format.name in NOT_CONTAINERS or not videos or _video(container).codec_context is None:
+        if container.format.name in NOT_CONTAINERS or not container.streams.video:
             container.close()
             raise UnreadableContainerError(f"{self.name}: it holds no video that can be read")
         return container
@@ -99,9 +105,9 @@ class Container(Source):
         stream = _video(container)
         tick, jpeg = float(stream.time_base or 0) * self.timed, not self.transcoded
         try:
-            for packet in container.demux(stream):
+            for packet in chain(self._unread, container.demux(stream)):
                 if (start := packet.pos) is not None:
-                    self._packet_start, self._demuxed = start, start + packet.size
+                    self._packet_start, self._done = start, start + packet.size
                 for stamp, picture in pictures_in(packet, jpeg):
                     yield stamp * tick if tick and stamp is not None else None, picture
         except av.FFmpegError as error:
@@ -114,7 +120,7 @@ class Container(Source):
         period = 1 / self.fps
         time, origin, demuxed = -period, None, 0
         last: Picture = b""
-        self._demuxed = 0
+        self._done = 0
         with container:
             for stamp, picture in self._pictures(container):
                 if stamp is None or origin is None or stamp - origin < time:
@@ -127,7 +133,7 @@ class Container(Source):
                             yield max(time, stamp - origin + to_go * period), data
                     time = stamp - origin
                 yield time, picture
-                last, demuxed = picture, self._demuxed
+                last, demuxed = picture, self._done
         if self._stopped_early or self.kind in ("avi", "matroska") or not last:
             for data in self._missed(last, demuxed, self._size):
                 time += period
@@ -137,7 +143,7 @@ class Container(Source):
 
     def _missed(self, model: Picture, start: int, end: int) -> Iterator[bytes]:
         """Frames like `model` in a stretch of the file that the demuxer passed over or never reached."""
-        if not self._path or not self._only_jpeg or not isinstance(model, bytes):
+        if not self._path or self.transcoded or not self._only_video or not isinstance(model, bytes):
             return
         header = FRAME_HEADER.search(model)
         shape = model[header.start() : header.end() + 4] if header else b""  # a thumbnail has another
@@ -149,19 +155,16 @@ class Container(Source):
                     yield data
 
     def _frames(self, container: InputContainer) -> Iterator[Frame]:
-        size, as_jpeg = self._size, self._as_jpeg
+        as_jpeg = self._maker.jpeg
         for index, (time, picture) in enumerate(self._timed(container)):
-            if size:
-                self.progress = self._demuxed / size if self._demuxed < size else 1.0
             yield Frame(as_jpeg(picture), index, time)
-        if size:
-            self.progress = 1.0
+        self._done = self._size
 
     def _pick(self, path: Path, total: int, count: int) -> Iterator[Frame]:
         chosen = set(spread(total, count))
         for index, (time, picture) in enumerate(self._timed(self._open(path))):
             if index in chosen:
-                yield Frame(self._as_jpeg(picture), index, time)
+                yield Frame(self._maker.jpeg(picture), index, time)
 
     def _seek(self, path: Path, count: int) -> Iterator[Frame]:
         with self._open(path) as container:
@@ -177,9 +180,15 @@ class Container(Source):
                 for stamp, picture in pictures:
                     index = -1 if stamp is None else round((stamp - origin) * self.fps)
                     if stamp is not None and index >= wanted and index > last:
-                        yield Frame(self._as_jpeg(picture), index, stamp - origin)
+                        yield Frame(self._maker.jpeg(picture), index, stamp - origin)
                         last = index
                         break
+
+
+def _next_packet(container: InputContainer) -> "av.Packet[Any] | None":
+    with suppress(av.FFmpegError):  # whoever reads on meets it again
+        return next((packet for packet in container.demux(_video(container)) if packet.size), None)
+    return None
 
 
 def _video(container: InputContainer) -> av.VideoStream:

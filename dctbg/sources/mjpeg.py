@@ -21,6 +21,7 @@ MOST_IN_A_STILL = 3
 
 FRAME_HEADER = re.compile(rb"\xff[\xc0-\xc2]\x00[\x0b\x11]\x08")
 SECOND_FIELD = b"AVI1\x02"
+SALVAGING = "its beginning or its index is lost; salvaging its frames, timed at {:g} a second"
 
 
 def split(read: Callable[[int], bytes], max_bytes: int) -> Iterator[bytes]:
@@ -68,17 +69,16 @@ class MjpegFile(Source):
                 cause = "it is no video that can be read, and holds" if broken else "it holds"
                 raise SourceError(f"{path}: {cause} no JPEG frames")
         if broken:
-            self._tell_once(f"its header or index is lost; salvaging its frames, timed at {fps:g} a second")
-        self.progress = 0.0
+            self._tell_once(SALVAGING.format(fps))
+        self._total = path.stat().st_size
 
     def __iter__(self) -> Iterator[Frame]:
-        size, done, fps = self._path.stat().st_size, 0, self.fps
+        self._done = 0
         with reading(self._path) as file:
             for index, data in enumerate(self._split(file.read, self.max_bytes)):
-                done += len(data)
-                self.progress = done / size if done < size else 1.0
-                yield Frame(data, index, index / fps)
-        self.progress = 1.0
+                self._done += len(data)
+                yield Frame(data, index, index / self.fps)
+        self._done = self._total
 
     def sample(self, count: int) -> Iterator[Frame]:
         with reading(self._path) as file:
@@ -107,23 +107,25 @@ class MjpegFile(Source):
 
 
 class MjpegPipe(Source):
-    """Frames from a pipe or an open file, read once."""
+    """Frames from a pipe or an open file, read once. With `broken`, it may be a container's remains."""
 
     kind = "pipe"
 
     def __init__(
-        self, read: Callable[[int], bytes], name: str, fps: float, max_bytes: int, live: bool
+        self, read: Callable[[int], bytes], name: str, fps: float, max_bytes: int, live: bool, *, broken: bool
     ) -> None:
         super().__init__(name, fps, max_bytes)
         self.live = live
-        self._frames = self._read(read)
+        self._frames = self._read(read, broken)
 
     def __iter__(self) -> Iterator[Frame]:
         return self._frames
 
-    def _read(self, read: Callable[[int], bytes]) -> Iterator[Frame]:
+    def _read(self, read: Callable[[int], bytes], broken: bool) -> Iterator[Frame]:
         began = None
-        for index, data in enumerate(split(read, self.max_bytes)):
+        for index, data in enumerate((salvage if broken else split)(read, self.max_bytes)):
+            if broken and not index:
+                self._tell_once(SALVAGING.format(self.fps))
             now = time.monotonic()
             began = began or now
             # A recording may be poured into a live pipe much faster than it was filmed.

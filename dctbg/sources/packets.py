@@ -6,6 +6,7 @@ import av
 from av.video.reformatter import VideoReformatter
 
 from dctbg.sources._splitter import Splitter
+from dctbg.sources.mjpeg import FRAME_HEADER
 from dctbg.sources.pictures import encode
 
 Picture = bytes | av.VideoFrame
@@ -15,8 +16,11 @@ ENOUGH_LONE_PICTURES = 25
 """After so many packets in a row with no second field, the search for one is spared."""
 
 
-def is_jpeg(stream: av.VideoStream) -> bool:
-    return bool(stream.codec_context.name == "mjpeg")
+def is_jpeg(stream: av.VideoStream, first_packet: bytes = b"") -> bool:
+    """A recorder may name no codec, or the wrong one, so the first packet has a say."""
+    if first_packet.startswith(b"\xff\xd8\xff") and FRAME_HEADER.search(first_packet):
+        return True
+    return stream.codec_context is not None and stream.codec_context.name == "mjpeg"
 
 
 def pictures_in(packet: "av.Packet[Any]", jpeg: bool) -> list[tuple[int | None, Picture]]:
@@ -39,7 +43,7 @@ class JpegMaker:
         self._lone_pictures = 0
         self._reformatter = VideoReformatter()
 
-    def __call__(self, picture: Picture) -> bytes:
+    def jpeg(self, picture: Picture) -> bytes:
         if not isinstance(picture, bytes):
             return self._encode(picture)
         if self._lone_pictures < ENOUGH_LONE_PICTURES:

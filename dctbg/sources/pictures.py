@@ -2,39 +2,18 @@
 
 import io
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from dctbg.frame import Frame
+from dctbg.sources.listing import JPEG_SUFFIXES
 from dctbg.sources.source import Source, in_bursts, spread
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-JPEG_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif"}
-OTHER_SUFFIXES = {".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pnm"}
-
 QUALITY = 92
-NUMBER = re.compile(r"([0-9]+)")
-
-
-def in_natural_order(paths: Iterable[Path]) -> list[Path]:
-    """Sorted so that frame2 comes before Frame10."""
-
-    def key(path: Path) -> tuple[list[Any], str]:
-        runs: list[Any] = NUMBER.split(str(path).casefold())
-        runs[1::2] = map(int, runs[1::2])
-        return runs, str(path)
-
-    return sorted(paths, key=key)
-
-
-def having_suffix(paths: Iterable[Path], suffixes: set[str]) -> list[Path]:
-    """The visible files and broken links among `paths` that have one of the suffixes, in natural order."""
-    named = (path for path in paths if path.suffix.lower() in suffixes and not path.name.startswith("."))
-    return in_natural_order(path for path in named if path.is_file() or not path.exists())
 
 
 class Pictures(Source):
@@ -43,12 +22,12 @@ class Pictures(Source):
     kind = "pictures"
     replayable = True
 
-    def __init__(self, paths: list[Path], name: str, fps: float, max_bytes: int, *, jpeg: bool) -> None:
+    def __init__(self, paths: list[str], name: str, fps: float, max_bytes: int, *, jpeg: bool) -> None:
         super().__init__(name, fps, max_bytes)
         self._paths = paths
-        self.progress = 0.0
+        self._total = len(paths)
         if not jpeg:
-            suffix = paths[0].suffix.lower()
+            suffix = Path(paths[0]).suffix.lower()
             self._tell_transcoded("its format" if suffix in {*JPEG_SUFFIXES, ""} else suffix[1:].upper())
 
     def __iter__(self) -> Iterator[Frame]:
@@ -56,17 +35,15 @@ class Pictures(Source):
 
     def _frames(self) -> Iterator[Frame]:
         for index in range(len(self._paths)):
-            self.progress = (index + 1) / len(self._paths)
+            self._done = index + 1
             yield self._frame(index)
 
     def sample(self, count: int) -> Iterator[Frame]:
         return map(self._frame, spread(len(self._paths), count))
 
     def _frame(self, index: int) -> Frame:
-        path = self._paths[index]
         try:
-            with io.FileIO(path) as file:
-                data = file.read(min(os.fstat(file.fileno()).st_size, self.max_bytes + 1))
+            data = _read(self._paths[index], self.max_bytes + 1)
             if self.transcoded:
                 data = _as_jpeg(data)
         except OSError as error:
@@ -79,6 +56,14 @@ def encode(picture: "Image") -> bytes:
     coded = io.BytesIO()
     picture.save(coded, "JPEG", quality=QUALITY)
     return coded.getvalue()
+
+
+def _read(path: str, most_bytes: int) -> bytes:
+    file = os.open(path, os.O_RDONLY)  # a file object would add a third to the time
+    try:
+        return os.read(file, min(os.fstat(file).st_size, most_bytes))
+    finally:
+        os.close(file)
 
 
 def _as_jpeg(data: bytes) -> bytes:

@@ -3,7 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Self
 
 from dctbg.errors import SourceError
@@ -14,7 +14,7 @@ log = logging.getLogger("dctbg")
 SHORT_FILE_BYTES = 32 << 20
 """Up to this size, reading a file through is as cheap as guessing where its frames are."""
 
-BURST_BYTES = 256 << 10
+BURST_BYTES = 2 << 20
 
 
 class Source(ABC):
@@ -39,9 +39,13 @@ class Source(ABC):
         self.fps = fps
         """The rate that the source states, or else the one assumed."""
         self.max_bytes = max_bytes
-        self.progress: float | None = None
-        """The share read so far, where the length is known."""
+        self._done = self._total = 0  # in any one unit; a total of 0 is unknown
         self._told: set[str] = set()
+
+    @property
+    def progress(self) -> float | None:
+        """The share read so far, where the length is known."""
+        return min(self._done / self._total, 1.0) if self._total else None
 
     @abstractmethod
     def __iter__(self) -> Iterator[Frame]: ...
@@ -77,18 +81,22 @@ class Source(ABC):
 
 def in_bursts(frames: Iterator[Frame]) -> Iterator[Frame]:
     """Read a little ahead, so that reader and detector do not drive each other out of cache at each frame."""
+    return chain.from_iterable(_bursts(frames))
+
+
+def _bursts(frames: Iterator[Frame]) -> Iterator[list[Frame]]:
     burst, size = [], 0
     try:
         for frame in frames:
             burst.append(frame)
             size += len(frame.data) + 4096  # what reading costs whatever the length
             if size >= BURST_BYTES:
-                yield from burst
+                yield burst
                 burst, size = [], 0
     except SourceError:
-        yield from burst
+        yield burst
         raise
-    yield from burst
+    yield burst
 
 
 def spread(total: int, count: int) -> list[int]:

@@ -32,14 +32,14 @@ class _StreamedCamera(Camera):
     def _arrivals(self, container: InputContainer, stream: av.VideoStream) -> Arrivals:
         if stream.codec_context is None:
             raise NotACameraError("its video is of a kind that cannot be decoded")
-        jpeg, as_jpeg = is_jpeg(stream), JpegMaker(self.max_bytes)
+        jpeg, maker = is_jpeg(stream), JpegMaker(self.max_bytes)
         if not jpeg:
             self._tell_transcoded(stream.codec_context.codec.canonical_name)
         self.fps = float(stream.average_rate or self.fps)
         tick = float(stream.time_base or 0)
         for packet in container.demux(stream):
             for stamp, picture in pictures_in(packet, jpeg):
-                yield None if stamp is None else stamp * tick, as_jpeg(picture)
+                yield None if stamp is None else stamp * tick, maker.jpeg(picture)
 
 
 class RtspCamera(_StreamedCamera):

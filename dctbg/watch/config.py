@@ -75,6 +75,8 @@ def _last(*values: Any) -> Any:
 def _load(path: Path) -> dict[str, object]:
     try:
         return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:  # it may be a camera's URL, after -c
+        raise ValueError(f"{without_password(str(path))}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ValueError(f"{path}: line {line} is not UTF-8; save the file as UTF-8") from None

@@ -87,3 +87,9 @@ def test_the_progress_bar_shows_on_a_terminal(tmp_path):
     shown = os.read(ours, 1 << 16)
     os.close(ours), os.close(theirs)
     assert b"scanning   0%|" in shown
+
+
+@pytest.mark.parametrize("words", [[], ["info", "a"], ["scan", "a", "--gap"], ["watch", "-c"]])
+def test_a_misplaced_url_is_shown_without_its_password(dctbg_here, words):
+    done = dctbg_here(*words, "http://admin:hunter2@cam/video")
+    assert done.status and "cam/video" in done.err and "hunter2" not in done.err

@@ -1,5 +1,6 @@
 import gzip
 import logging
+import random
 import ssl
 import subprocess
 import threading
@@ -263,7 +264,9 @@ def test_a_missing_device_is_named():
         ("rtsp://cam/user=admin_password=secret_channel=1", "rtsp://cam/user=admin_password=***"),
         ("http://cam/video?loginuse=admin&loginpas=secret", "http://cam/video?loginuse=admin&loginpas=***"),
         ("http://admin:secret?a=b@cam/video?to=me", "http://cam/video?to=me"),
-        ("http://admin:secret@[::1]:81?to=me@home", "http://[::1]:81?to=me@home"),
+        ("http://admin:secret@[::1]:81?to=me@home&n=1", "http://[::1]:81?to=me@home&n=1"),
+        ("http://[::1]:81?to=me@home", "http://[::1]:81?to=me@home"),
+        ("http://cam:88/video?usr=admin&pwd=se@secret", "http://cam:88/video?usr=admin&pwd=***"),
         ("http://cam/video?pwd=se&secret&n=1", "http://cam/video?pwd=***&n=1"),
         ("http://relay:81/a?src=rtsp://admin:secret@cam/b", "http://relay:81/a?src=rtsp://admin:***@cam/b"),
         (
@@ -280,3 +283,23 @@ def test_a_missing_device_is_named():
 def test_names_are_shown_without_passwords(typed, shown):
     assert without_password(typed) == shown
     assert "secret" not in repr(Address.parse(typed))
+
+
+@pytest.mark.parametrize("password", ["12/x?a=b", "12?a=b", "p@ss/x?a=b", "12/x?a=b:c"])
+def test_a_url_with_two_readings_is_refused_unseen(password):
+    url = f"rtsp://user:{password}@127.0.0.1/path"
+    with pytest.raises(dctbg.SourceError, match=r"^rtsp://user:\*\*\*: .* %3F"):
+        dctbg.open(url)
+    assert without_password(url) == "rtsp://user:***"
+
+
+def test_no_unescaped_password_is_shown_or_misread():
+    rng = random.Random(0)
+    for _ in range(5000):
+        password = "".join(rng.choices(["7", "Q", "?Q=", "&Q=", *"/?#@:=&[]"], k=rng.randint(1, 6)))
+        url = f"http://me:{password}@cam{rng.choice(['', ':81', '/video', ':81/video?n=1'])}"
+        assert not {"7", "Q"} & set(without_password(url)), url
+        try:
+            assert Address.parse(url).password == password
+        except ValueError as error:
+            assert not {"7", "Q"} & set(str(error)), url

@@ -50,6 +50,30 @@ def test_a_container_in_a_pipe(tmp_path, suffix):
     assert data_of(piped(write_container(tmp_path / f"a.{suffix}", JPEGS))) == JPEGS
 
 
+@pytest.mark.parametrize("kept", [0, 12])
+def test_the_sound_of_a_headless_avi_in_a_pipe_is_not_taken_for_frames(tmp_path, caplog, kept):
+    path = write_container(tmp_path / "a.avi", JPEGS, sound=SOUND)
+    data = path.read_bytes()
+    path.write_bytes(data[:kept].ljust(data.index(b"movi"), b"\0") + data[data.index(b"movi") :])
+    assert data_of(piped(path)) == JPEGS
+    assert "salvaging" in caplog.text
+
+
+@pytest.mark.parametrize("fourcc", [bytes(4), b"QQQQ", b"DIVX"])
+@pytest.mark.parametrize("through", [str, piped])
+def test_jpeg_frames_are_known_whatever_codec_the_header_names(tmp_path, fourcc, through):
+    path = write_container(tmp_path / "a.avi", JPEGS, sound=SOUND)
+    path.write_bytes(path.read_bytes().replace(b"MJPG", fourcc))
+    frames = list(dctbg.open(through(path)))
+    assert [frame.data for frame in frames] == JPEGS
+    assert frames[-1].time == pytest.approx(1.1)
+
+
+def test_a_redirected_mov_without_its_index_is_salvaged(tmp_path):
+    data = write_container(tmp_path / "a.mov", JPEGS, sound=SOUND).read_bytes()
+    assert data_of(io.BytesIO(data[: data.rindex(b"moov")])) == JPEGS
+
+
 def test_a_mov_needs_a_file_that_can_seek(tmp_path):
     path = write_container(tmp_path / "a.mov", JPEGS * 200)
     with path.open("rb") as file:
