@@ -18,12 +18,11 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-import av
+from recordings import FPS, record
 
 import dctbg
 from dctbg.bench.scene import Scene
 
-FPS = 25
 SCAN = [sys.executable, "-m", "dctbg", "scan", "--json"]
 
 
@@ -43,27 +42,16 @@ def timed_detect(jpegs: Sequence[bytes]) -> float:
     return time.process_time() - began
 
 
-def write_avi(path: Path, jpegs: Sequence[bytes]) -> None:
-    image = dctbg.read_dct(jpegs[0])
-    with av.open(path, "w") as container:
-        stream = container.add_stream(
-            "mjpeg", FPS, width=image.width, height=image.height, pix_fmt="yuvj420p"
-        )
-        for index, jpeg in enumerate(jpegs):
-            packet = av.Packet(jpeg)
-            packet.stream, packet.pts, packet.dts, packet.is_keyframe = stream, index, index, True
-            container.mux(packet)
-
-
-def beside_detect(folder: Path, jpegs: Sequence[bytes], rounds: int) -> None:
-    files = [folder / "long.mjpeg", folder / "long.avi"]
+def beside_detect(files: Sequence[Path], jpegs: Sequence[bytes], rounds: int) -> None:
     times = [
         (timed_detect(jpegs), *(timed_process([*SCAN, file])[0] for file in files)) for _ in range(rounds)
     ]
     detect, *scans = map(min, zip(*times, strict=True))
     print(f"detect alone     {detect:6.2f} s of CPU, {detect / len(jpegs) * 1e6:.1f} µs a frame")
     for file, scan in zip(files, scans, strict=True):
-        print(f"scan {file.name:11} {scan:6.2f} s of CPU, {detect / scan:.0%} of detect's speed (target 80%)")
+        print(
+            f"scan {file.name.removeprefix('street.'):11} {scan:6.2f} s of CPU, {detect / scan:.0%} of detect's speed (target 80%)"
+        )
 
 
 def beside_dvr_scan(file: Path, program: str) -> None:
@@ -90,6 +78,7 @@ def main() -> None:
     parser.add_argument("file", nargs="?")
     parser.add_argument("--size", default="320x240", help="of the generated street")
     parser.add_argument("--frames", type=int, default=90_000, help="of the long recording: an hour")
+    parser.add_argument("--kinds", nargs="+", default=["mjpeg", "avi"], help="also mkv, mov and folder")
     parser.add_argument("--files", type=int, default=8, help="copies of it for -j; 0 leaves that out")
     parser.add_argument("--rounds", type=int, default=3, help="beside detect, the best of this many")
     parser.add_argument("--dvr-scan", default=shutil.which("dvr-scan"), metavar="PATH")
@@ -99,15 +88,12 @@ def main() -> None:
     frames = dctbg.open(options.file) if options.file else Scene(width, height, arrival=5).frames(30 * FPS)
     jpegs = list(itertools.islice(itertools.cycle(frame.data for frame in frames), options.frames))
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        with (folder / "long.mjpeg").open("wb") as file:
-            file.writelines(jpegs)
-        write_avi(folder / "long.avi", jpegs)
-        beside_detect(folder, jpegs, options.rounds)
+        files = {kind: record(Path(name), kind, jpegs) for kind in {"mjpeg", "avi", *options.kinds}}
+        beside_detect([files[kind] for kind in options.kinds], jpegs, options.rounds)
         if options.dvr_scan:
-            beside_dvr_scan(folder / "long.avi", options.dvr_scan)
+            beside_dvr_scan(files["avi"], options.dvr_scan)
         if options.files:
-            two_jobs_beside_one(folder / "long.mjpeg", options.files)
+            two_jobs_beside_one(files["mjpeg"], options.files)
 
 
 if __name__ == "__main__":
