@@ -47,7 +47,7 @@ SOURCES = {
 }
 """The kind of recording behind each."""
 
-DISTINCT_FRAMES = 20
+DISTINCT_FRAMES = 250
 # getrusage would give this process's peak memory for the child's.
 WEIGHED = """
 import atexit, pathlib, dctbg.cli
@@ -96,7 +96,9 @@ def main() -> int:
     parser.add_argument("--commands", nargs="+", choices=COMMANDS)
     parser.add_argument("--sources", nargs="+", choices=SOURCES)
     parser.add_argument("--empty", action="store_true", help="an empty street in place of a crowded one")
-    parser.add_argument("--megapixels", type=float, default=200, help="in the long run, of 40 frames or more")
+    parser.add_argument(
+        "--megapixels", type=float, default=100, help="in the long run, of 100 frames at least"
+    )
     options = parser.parse_args()
     cases = list(itertools.product(options.commands or COMMANDS, options.sources or ["mjpeg"]))
     if not options.sources and not options.commands:
@@ -105,9 +107,9 @@ def main() -> int:
     status, costs = 0, dict.fromkeys(cases, float("inf"))
     for size in options.sizes:
         width, height = map(int, size.split("x"))
-        count = max(40, round(options.megapixels * 1e6 / width / height))
+        count = max(100, round(options.megapixels * 1e6 / width / height))
         scene = Scene(width, height, vehicles=0 if options.empty else 10, walkers=0 if options.empty else 30)
-        distinct = [frame.data for frame in scene.frames(DISTINCT_FRAMES)]
+        distinct = [frame.data for frame in scene.frames(min(count, DISTINCT_FRAMES))]
         streams = [list(itertools.islice(to_and_fro(distinct), length)) for length in (count // 10, count)]
         print(f"\n{size}, {count // 10} and {count} frames")
         with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
@@ -123,12 +125,11 @@ def main() -> int:
                     run(command, source, *each)
                     for each in zip(recordings[SOURCES[source]], streams, strict=True)
                 )
-                cost = 1e9 * long / (count * width * height)
-                figure = f"{source:7}{short:6.2f} s {long:6.2f} s {cost:6.1f} ns a pixel {light:5.0f} MB {heavy:5.0f} MB"
-                bounded = command in SAMPLING or (
-                    heavy < light + 100 and cost <= 1.5 * costs[command, source]
-                )
+                cost, before = 1e9 * long / (count * width * height), costs[command, source]
                 costs[command, source] = cost
+                bounded = command in SAMPLING or (heavy < light + 100 and cost <= 1.5 * before)
+                times = f"{short:6.2f} s {long:6.2f} s {cost:6.1f} ns a pixel"
+                figure = f"{source:7}{times} {light:5.0f} MB {heavy:5.0f} MB"
                 status |= verdict([(command, figure, long <= 11 * short and bounded)])
     return status
 

@@ -49,9 +49,8 @@ def beside_detect(files: Sequence[Path], jpegs: Sequence[bytes], rounds: int) ->
     detect, *scans = map(min, zip(*times, strict=True))
     print(f"detect alone     {detect:6.2f} s of CPU, {detect / len(jpegs) * 1e6:.1f} µs a frame")
     for file, scan in zip(files, scans, strict=True):
-        print(
-            f"scan {file.name.removeprefix('street.'):11} {scan:6.2f} s of CPU, {detect / scan:.0%} of detect's speed (target 80%)"
-        )
+        kind, share = file.suffix[1:], detect / scan
+        print(f"scan {kind:11} {scan:6.2f} s of CPU, {share:.0%} of detect's speed (target 80%)")
 
 
 def beside_dvr_scan(file: Path, program: str) -> None:
