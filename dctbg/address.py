@@ -77,8 +77,9 @@ def without_password(name: str) -> str:
 
 
 def read_password(path: Path) -> str:
+    """The file's first line. It may be empty, as many cameras' passwords are."""
     try:
-        return path.expanduser().read_text("utf-8-sig").rstrip("\r\n")
+        return path.expanduser().read_text("utf-8-sig").partition("\n")[0]
     except UnicodeError:
         raise ValueError(f"{path}: save the password as UTF-8") from None
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dctbg.bench.scene import Scene
-from dctbg.events.archive import Job
+from dctbg.scan.archive import Job
 
 FPS = 10
 LENGTH = 80

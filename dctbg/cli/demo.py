@@ -11,10 +11,10 @@ from dctbg.bench.scene import Scene
 from dctbg.cli.overwrite import check_output, force_option
 from dctbg.cli.terminal import note, progress_bar
 from dctbg.detect import Detection, Detector
+from dctbg.drawing.poster import poster
 from dctbg.events.event import Event
 from dctbg.events.outputs import Table
 from dctbg.events.pipeline import Pipeline
-from dctbg.events.poster import poster
 from dctbg.events.wording import counted, totals
 from dctbg.files import atomic_write
 from dctbg.frame import Frame

@@ -23,7 +23,7 @@ _DETECTOR = {
     "fps": ("--fps", "RATE", "Frames a second, where the source has no times.  [default: {}]"),
     "sensitivity": ("--sensitivity", "0..1", "Higher finds fainter things.  [default: {}]"),
     "cues": ("--cues", "all|correlation", "Which detector to use.  [default: {}]"),
-    "background": ("--background", "JPEG", "Start from this picture of the empty scene."),
+    "background": ("--background", "IMAGE", "Start from this picture of the empty scene."),
     "table": ("--table", "FILE", "A table from 'dctbg calibrate', for --cues correlation."),
 }
 _EVENTS = {

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+import dctbg
 from dctbg.address import is_url, without_password
 from dctbg.cli.alerts import alert_options, alert_outputs
 from dctbg.cli.options import pipeline_options, text_options, text_outputs
@@ -16,12 +17,12 @@ from dctbg.cli.overwrite import check_output, force_option
 from dctbg.cli.terminal import erase_progress, note, progress_bar
 from dctbg.events.alerts import Alerts
 from dctbg.events.event import Event
-from dctbg.events.findings import Findings
 from dctbg.events.names import is_clip_file
 from dctbg.events.outputs import Output
 from dctbg.events.settings import Settings
 from dctbg.events.wording import counted, totals
-from dctbg.sources import recordings
+from dctbg.scan.findings import Findings
+from dctbg.sources.listing import PICTURE_SUFFIXES, having_suffix, recordings
 
 Progress = Callable[[float | None], None]
 
@@ -56,6 +57,10 @@ def scan(
     settings = Settings().updated(chosen)
     earlier_output = partial(is_clip_file, folder=settings.clips)
     names = list(dict.fromkeys(name for source in sources for name in recordings(source, earlier_output)))
+    if len(names) > 1 and having_suffix(names, PICTURE_SUFFIXES) == names and _is_picture(names[0]):
+        raise click.UsageError(
+            "each picture would be a recording by itself: name their folder, or put the pattern in quotes"
+        )
     inputs = [*names, settings.background, settings.table, settings.mask]
     processes = min(jobs, len(names))
     parallel = scheduler is not None or processes > 1
@@ -83,6 +88,10 @@ def scan(
         raise click.exceptions.Exit(1)
 
 
+def _is_picture(name: str) -> bool:
+    return Path(name).is_file() and dctbg.open(name).kind == "pictures"  # a stream may be saved as .jpg
+
+
 def _check_files_of(settings: Settings) -> None:
     """A bad mask, background, table or clip folder is one mistake, not one for each recording."""
     if settings.mask or settings.background or settings.table or settings.clips:
@@ -102,7 +111,7 @@ class _Run:
         self._began = time.perf_counter()
 
     def in_turn(self, show: Progress) -> None:
-        from dctbg.events.recording import scan_recording
+        from dctbg.scan.recording import scan_recording
 
         def progress(done: int, share: float | None) -> None:
             show(None if share is None else (done + share) / len(self.findings))
@@ -120,8 +129,8 @@ class _Run:
                 log.error("%s", findings.error)
 
     def in_parallel(self, processes: int, scheduler: str | None, show: Progress) -> None:
-        from dctbg.events.archive import Job, scan_archive
-        from dctbg.events.executors import dask_cluster, local_processes
+        from dctbg.scan.archive import Job, scan_archive
+        from dctbg.scan.executors import dask_cluster, local_processes
 
         folder = Path.cwd() if scheduler else None
         jobs = [Job(name, self._settings, self._report is not None, folder) for name in self.findings]
@@ -145,7 +154,7 @@ class _Run:
         if not self._read_a_frame():
             return
         if self._report:
-            from dctbg.events.report import write_report
+            from dctbg.scan.report import write_report
 
             write_report(self._report, list(self.findings.values()))
         for output in texts:

@@ -15,13 +15,13 @@ from dctbg.cli.options import detector_options
 from dctbg.cli.overwrite import Inputs, check_output, check_replaceable, force_option
 from dctbg.cli.terminal import note, progress_bar
 from dctbg.detect import Detection
+from dctbg.drawing import layers
 from dctbg.errors import JpegError
-from dctbg.events import drawing
-from dctbg.events.recording import check_frames, start_detector
 from dctbg.events.settings import Settings
 from dctbg.events.wording import totals
 from dctbg.files import atomic_write
 from dctbg.frame import Frame
+from dctbg.scan.recording import check_frames, start_detector
 from dctbg.sources.listing import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 
 _CONTAINERS = {".mp4": "mp4", ".mkv": "matroska", ".mov": "mov", ".avi": "avi"}
@@ -58,9 +58,10 @@ def segment(source: str, output: Path, chosen: dict[str, object], force: bool) -
     with sources.open(source, fps=settings.fps) as opened:
         segmented = _segmented(opened, settings)
         if suffix in _CONTAINERS:
-            from dctbg.events.overlay_video import write_video
+            from dctbg.drawing.video import write_video
 
-            write_video(output, _overlays(segmented), opened.fps, _CONTAINERS[suffix])
+            pictures = ((frame.time, layers.outlined(frame.data, found.mask)) for frame, found in segmented)
+            write_video(output, pictures, opened.fps, _CONTAINERS[suffix])
         else:
             _write_masks(output, segmented)
 
@@ -83,14 +84,6 @@ def _segmented(source: sources.Source, settings: Settings) -> Iterator[tuple[Fra
                 yield frame, found
     check_frames(source.name, frames, damaged, first_damage)
     note(totals(frames, damaged, time.perf_counter() - began))
-
-
-def _overlays(segmented: Segmented) -> Iterator[tuple[float, Image.Image]]:
-    for frame, found in segmented:
-        image = drawing.picture(frame.data)
-        if found.boxes:
-            drawing.draw_outlines(image, found.mask)
-        yield frame.time, image
 
 
 def _check_mask_folder(folder: Path, inputs: Inputs, force: bool) -> None:

@@ -1,1 +1,1 @@
-"""From detections to events: grouping, zones, clips, outputs and whole archives."""
+"""From detections to events: grouping, zones, clips and outputs."""

@@ -11,11 +11,11 @@ from dctbg.errors import JpegError
 from dctbg.events.clips import ClipRecorder
 from dctbg.events.event import Event
 from dctbg.events.grouping import Grouper
+from dctbg.events.images import read_background
 from dctbg.events.outputs import Output
 from dctbg.events.settings import Settings
 from dctbg.events.zones import WatchedArea
 from dctbg.frame import Frame
-from dctbg.jpeg import read_dct
 from dctbg.jpeg.image import DCTImage
 
 log = logging.getLogger("dctbg")
@@ -23,15 +23,11 @@ log = logging.getLogger("dctbg")
 
 def make_detector(settings: Settings, opening: DCTImage | None = None) -> Detector:
     """The detector of `settings`. It starts from their background, or else from `opening`."""
-    try:
-        background = read_dct(settings.background) if settings.background else opening
-    except JpegError as error:
-        raise ValueError(f"{settings.background}: {error}") from None
     return Detector(
         settings.cues,
         fps=settings.fps,
         sensitivity=settings.sensitivity,
-        background=background,
+        background=read_background(settings.background) if settings.background else opening,
         table=settings.table,
     )
 

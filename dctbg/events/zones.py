@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from dctbg.events._overlap import parts_within
 from dctbg.events.event import Rectangle
+from dctbg.events.images import read_mask
 from dctbg.events.settings import Settings, Zone
 
 if TYPE_CHECKING:
@@ -61,21 +61,6 @@ class WatchedArea:
         moving = found.moving
         parts = parts_within(self.blocks, moving, boxes, least)
         return parts, [name for name, zone in self._zones if parts and parts_within(zone, moving, parts, 0)]
-
-
-def read_mask(path: Path) -> Image:
-    """White is watched; black and transparent are not."""
-    from PIL import Image, UnidentifiedImageError
-
-    try:
-        with Image.open(path) as file:
-            picture = file.convert("RGBA")
-    except (UnidentifiedImageError, Image.DecompressionBombError):
-        raise ValueError(f"{path}: the mask is not a picture that can be read") from None
-    mask = Image.alpha_composite(Image.new("RGBA", picture.size, "black"), picture).convert("L")
-    if np.asarray(mask).max() < 128:
-        raise ValueError(f"{path}: the mask has no white part, so nothing would be watched")
-    return mask
 
 
 def _drawn(zone: Zone, size: tuple[int, int]) -> Image:

@@ -20,6 +20,7 @@ from dctbg.sources.source import Source
 
 TIMEOUT = 10.0
 DEVICES = ("/dev/video", "/dev/v4l/")
+BARE_HOST = re.compile(r"(^|@)(\d+(\.\d+){3}|[\w-]+\.local|[\w.-]+:\d+)(/|\Z)")
 
 HEAD_BYTES = 4096
 CONTAINER = re.compile(
@@ -70,7 +71,8 @@ def open(
     except SourceError:
         raise
     except OSError as error:
-        raise SourceError(f"{without_password(name)}: {error.strerror or error}") from None
+        hint = "; a camera's URL starts with http:// or rtsp://" if BARE_HOST.search(name) else ""
+        raise SourceError(f"{without_password(name)}: {error.strerror or error}{hint}") from None
 
 
 def _open_camera(

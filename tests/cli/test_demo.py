@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from dctbg.events.drawing import OUTLINE_COLOUR
+from dctbg.drawing.layers import OUTLINE_COLOUR
 
 
 @pytest.fixture

@@ -114,3 +114,18 @@ def test_a_camera_that_tears_its_first_frame_and_sends_one_of_another_size(dctbg
 def test_a_recording_too_short_and_large_to_pay_for_an_opening_background(dctbg_here):
     Path("a.mjpeg").write_bytes(noise_jpeg(0, (1280, 1024), quality=5) * 2)
     assert dctbg_here("scan", "a.mjpeg").err.startswith("0 events; 2 frames read")
+
+
+def test_pictures_that_the_shell_has_listed_are_not_scanned_one_by_one(dctbg_here):
+    for index, jpeg in enumerate(street()[1][:3]):
+        Path(f"{index}.jpg").write_bytes(jpeg)
+    done = dctbg_here("scan", "0.jpg", "1.jpg", "2.jpg")
+    assert done.status == 2 and "in quotes" in done.err
+
+
+@pytest.mark.parametrize("picture", ["empty.jpg", "empty.png"])
+def test_what_background_writes_serves_as_the_background(dctbg_here, tmp_path, picture):
+    assert dctbg_here("background", record(tmp_path / "a.mjpeg"), "-o", picture).status == 0
+    record(tmp_path / "b.mjpeg", arrival=-0.6)
+    done = dctbg_here("scan", "b.mjpeg", "--background", picture, "--fps", FPS, "--json")
+    assert spans(done) == [pytest.approx(true_span(arrival=-0.6), abs=3)]

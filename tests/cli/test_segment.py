@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from scanning import FPS, LENGTH, record, street
 
-from dctbg.events.drawing import OUTLINE_COLOUR
+from dctbg.drawing.layers import OUTLINE_COLOUR
 
 CAR_IN_VIEW = 32
 

@@ -103,7 +103,7 @@ def test_the_challenge_offered_is_answered(scheme):
 
 
 def test_a_password_from_the_caller_the_environment_or_a_file(monkeypatch, tmp_path):
-    (tmp_path / "password").write_text(f"{PASSWORD}\r\n", "utf-8-sig")
+    (tmp_path / "password").write_text(f"{PASSWORD}\r\n  \r\n", "utf-8-sig")
     with serving(guarded("Basic")) as server:
         url = f"http://admin@{server.host}/"
         assert take(url, 1, password=PASSWORD)

@@ -165,6 +165,7 @@ def test_folders_of_frames_are_recordings_where_there_are_no_videos(tmp_path):
     ("name", "data", "cause"),
     [
         ("missing.mjpeg", None, "No such file"),
+        ("admin@127.0.0.1/video", None, "starts with http://"),
         ("*.jpg", None, "no pictures"),
         ("empty.mjpeg", b"", "empty"),
         ("words.mjpeg", b"words", "no JPEG frames"),

@@ -11,16 +11,16 @@ from urllib.parse import quote
 
 from dctbg import __version__
 from dctbg.events.event import Event
-from dctbg.events.findings import Findings
 from dctbg.events.wording import clock, counted, printable
 from dctbg.files import atomic_write
+from dctbg.scan.findings import Findings
 
 _TICK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200)  # seconds
 _MOST_TICKS = 8
 
 
 def write_report(path: Path, scanned: Sequence[Findings]) -> None:
-    template = resources.files("dctbg.events").joinpath("report.html").read_text(encoding="utf-8")
+    template = resources.files("dctbg.scan").joinpath("report.html").read_text(encoding="utf-8")
     opening, closing = template.replace("{version}", __version__).split("{body}")
     with atomic_write(path) as file:
         file.write(opening.encode())

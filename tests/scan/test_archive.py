@@ -5,9 +5,9 @@ from functools import partial
 import pytest
 from scanning import DeadlyJob, events_in, record, run, start, wait_until
 
-from dctbg.events.archive import Job, scan_archive
-from dctbg.events.executors import dask_cluster, local_processes
 from dctbg.events.settings import Settings
+from dctbg.scan.archive import Job, scan_archive
+from dctbg.scan.executors import dask_cluster, local_processes
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""Draws what was found on Pillow pictures, for people to look at."""
+"""Draws what was found over the pictures that it was found in."""
 
 import io
 from collections.abc import Iterable
@@ -16,29 +16,29 @@ BOX_COLOUR = (255, 200, 40)
 _HEAT_COLOURS = np.array([(70, 30, 160), (200, 50, 120), (250, 130, 40), (255, 245, 150)])  # cold to hot
 
 
-def picture(jpeg: bytes, fit: tuple[int, int] | None = None) -> Image.Image:
-    """Decode a frame to RGB, shrunk to `fit` if that is given."""
+def shrunk(jpeg: bytes, fit: tuple[int, int]) -> Image.Image:
     image = Image.fromarray(read_dct(jpeg).to_rgb())  # Pillow refuses some frames that cameras send
-    if fit:
-        image.thumbnail(fit)
+    image.thumbnail(fit)
     return image
 
 
 def draw_boxes(image: Image.Image, boxes: Iterable[Rectangle], scale: float = 1) -> None:
     """`scale` is the size of `image` relative to the frame that the boxes were found in."""
-    draw, thickness = ImageDraw.Draw(image), max(2, _thickness(image))
+    draw, thickness = ImageDraw.Draw(image), max(2, _thickness(image.width))
     for x, y, width, height in boxes:
         corners = (x * scale, y * scale, (x + width - 1) * scale, (y + height - 1) * scale)
         draw.rectangle(corners, outline=BOX_COLOUR, width=thickness)
 
 
-def draw_outlines(image: Image.Image, mask: NDArray[np.uint8] | NDArray[np.bool_]) -> None:
-    """Trace the inner edge of what is set in `mask`, which has the size of `image`."""
+def outlined(jpeg: bytes, mask: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """A frame as RGB, with the inner edge of its foreground traced."""
+    pixels = read_dct(jpeg).to_rgb()
     inside = core = mask != 0
-    for _ in range(_thickness(image)):
+    for _ in range(_thickness(mask.shape[1])):
         padded = np.pad(core, 1)
         core = core & padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
-    image.paste(OUTLINE_COLOUR, mask=Image.fromarray(inside & ~core))
+    pixels[np.divmod(np.flatnonzero(inside ^ core), mask.shape[1])] = OUTLINE_COLOUR
+    return pixels
 
 
 def heat_map(scene: Image.Image, counts: NDArray[np.float32], size: tuple[int, int]) -> Image.Image:
@@ -59,5 +59,5 @@ def to_jpeg(image: Image.Image) -> bytes:
     return file.getvalue()
 
 
-def _thickness(image: Image.Image) -> int:
-    return max(1, round(image.width / 400))
+def _thickness(width: int) -> int:
+    return max(1, round(width / 400))

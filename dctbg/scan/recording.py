@@ -9,9 +9,9 @@ from dctbg.background import opening_background
 from dctbg.detect import Detector
 from dctbg.errors import SourceError, describe
 from dctbg.events.event import Event
-from dctbg.events.findings import Findings
 from dctbg.events.pipeline import Pipeline, make_detector
 from dctbg.events.settings import Settings
+from dctbg.scan.findings import Findings
 
 _PROGRESS_INTERVAL = 16  # frames
 
@@ -72,7 +72,7 @@ def _feed(
 ) -> None:
     activity = frame = None
     if illustrate:
-        from dctbg.events.illustrations import Activity
+        from dctbg.scan.illustrations import Activity
 
         activity = Activity(pipeline)
     try:
@@ -101,7 +101,7 @@ class _Collector:
 
     def ended(self, event: Event) -> None:
         if self._illustrate and event.best:
-            from dctbg.events.illustrations import thumbnail
+            from dctbg.scan.illustrations import thumbnail
 
             self._findings.thumbnails.append(thumbnail(event, event.best))
         self._findings.events.append(replace(event, best=None))

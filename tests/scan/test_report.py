@@ -16,8 +16,8 @@ import pytest
 from PIL import Image
 from scanning import FPS, LENGTH, record, run, street, true_span
 
-from dctbg.events.archive import Job
 from dctbg.events.settings import Settings
+from dctbg.scan.archive import Job
 
 HOSTILE = '<img src=x onerror=alert(1)> & "q" {body} #1.mjpeg'
 

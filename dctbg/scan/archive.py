@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dctbg.errors import describe
-from dctbg.events.executors import stop_if_asked
-from dctbg.events.findings import Findings
 from dctbg.events.settings import Settings
+from dctbg.scan.executors import stop_if_asked
+from dctbg.scan.findings import Findings
 
 log = logging.getLogger("dctbg")
 
@@ -28,7 +28,7 @@ class Job:
     """Where a relative source starts from, for workers that run elsewhere."""
 
     def run(self) -> Findings:
-        from dctbg.events.recording import scan_recording  # only workers pay for importing the detector
+        from dctbg.scan.recording import scan_recording  # only workers pay for importing the detector
 
         findings = Findings(self.source)
         with _logging_into(findings.notices), suppress(KeyboardInterrupt):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dctbg.detect import Detection
-from dctbg.events import drawing
+from dctbg.drawing import layers
 from dctbg.events.event import Event
 from dctbg.events.pipeline import Pipeline
 from dctbg.frame import Frame
@@ -18,9 +18,9 @@ _HEAT_INTERVAL = 0.1  # seconds between the frames that are counted
 
 def thumbnail(event: Event, best: Frame) -> bytes:
     """The event's best frame with its boxes, as JPEG."""
-    image = drawing.picture(best.data, _THUMBNAIL)
-    drawing.draw_boxes(image, event.best_boxes, image.width / event.size[0])
-    return drawing.to_jpeg(image)
+    image = layers.shrunk(best.data, _THUMBNAIL)
+    layers.draw_boxes(image, event.best_boxes, image.width / event.size[0])
+    return layers.to_jpeg(image)
 
 
 class Activity:
@@ -50,7 +50,7 @@ class Activity:
         if self._scene is None:
             return None
         frame, size = self._scene
-        return drawing.to_jpeg(drawing.heat_map(drawing.picture(frame.data, _HEAT_MAP), self._counts, size))
+        return layers.to_jpeg(layers.heat_map(layers.shrunk(frame.data, _HEAT_MAP), self._counts, size))
 
 
 def _stretched(counts: NDArray[np.float32], shape: tuple[int, ...]) -> NDArray[np.float32]:

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from dctbg.detect import Detection
-from dctbg.events import drawing
+from dctbg.drawing import layers
 from dctbg.events.event import Event
 from dctbg.frame import Frame
 
@@ -18,10 +18,9 @@ def poster(frame: Frame, found: Detection, events: Sequence[Event], activity: Se
     """`found` is the detection of `frame`, with its mask; `activity` is the motion in each frame."""
     width, height = found.size
     small = (width - GUTTER) // 2, (height - GUTTER) // 2
-    scene = drawing.picture(frame.data)
+    scene = Image.fromarray(layers.outlined(frame.data, found.mask))
     blocks = Image.fromarray(np.rint(255 * found.probability).astype(np.uint8))
     evidence = ImageOps.colorize(blocks, black=(26, 22, 58), mid=(200, 50, 120), white=(255, 235, 150))
-    drawing.draw_outlines(scene, found.mask)
     right = width + GUTTER
     panels = [
         (scene, (0, 0), "Traffic is outlined; drifting cloud shadows are ignored"),
@@ -49,8 +48,8 @@ def _timeline(width: int, shown: Frame, events: Sequence[Event], activity: Seque
         draw.text((places[event.start_frame] + 6, top + 3), label, TEXT, font)
     heights = bottom - (bottom - top - 24) * np.divide(activity, max(*activity, 1))
     outline = [(places[0], bottom), *zip(places, heights.tolist(), strict=True), (places[-1], bottom)]
-    draw.polygon(outline, drawing.OUTLINE_COLOUR)
-    draw.line((places[shown.index], top + 20, places[shown.index], bottom), drawing.BOX_COLOUR, 2)
+    draw.polygon(outline, layers.OUTLINE_COLOUR)
+    draw.line((places[shown.index], top + 20, places[shown.index], bottom), layers.BOX_COLOUR, 2)
     draw.text((GUTTER + 2, top + 3), "Motion", FAINT, font)
     return strip
 

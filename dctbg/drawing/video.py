@@ -6,18 +6,20 @@ from pathlib import Path
 from typing import cast
 
 import av
+import numpy as np
 from av.container import OutputContainer
-from PIL.Image import Image
+from numpy.typing import NDArray
 
 from dctbg.files import atomic_write
 
 _BITS_A_PIXEL = 0.4
 
+Pictures = Iterable[tuple[float, NDArray[np.uint8]]]
+"""Each with its time, as RGB."""
 
-def write_video(
-    path: Path, pictures: Iterable[tuple[float, Image]], fps: float, container_format: str
-) -> None:
-    """Write `(time, picture)` pairs in the container's usual codec, all at the size of the first."""
+
+def write_video(path: Path, pictures: Pictures, fps: float, container_format: str) -> None:
+    """Write them in the container's usual codec, all at the size of the first."""
     try:
         with atomic_write(path) as file, av.open(file, "w", format=container_format) as container:
             _encode(container, pictures, fps)
@@ -27,19 +29,19 @@ def write_video(
         raise OSError(f"{path}: cannot write the video: {cause.strerror}") from None
 
 
-def _encode(container: OutputContainer, pictures: Iterable[tuple[float, Image]], fps: float) -> None:
+def _encode(container: OutputContainer, pictures: Pictures, fps: float) -> None:
     rate = max(Fraction(fps).limit_denominator(1001), Fraction(1, 1000))
     tick = 1 / rate if container.format.name == "avi" else Fraction(1, 1000)  # AVI has one fixed rate
     stream: av.VideoStream | None = None
     last_tick = -1
     for time, picture in pictures:
+        frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(picture), "rgb24")
         if stream is None:
             codec = container.default_video_codec
             stream = cast(av.VideoStream, container.add_stream(codec, rate, {"preset": "ultrafast"}))
-            stream.width, stream.height = (side + side % 2 for side in picture.size)  # for 4:2:0
+            stream.height, stream.width = (side + side % 2 for side in picture.shape[:2])  # for 4:2:0
             stream.bit_rate = round(_BITS_A_PIXEL * stream.width * stream.height * max(fps, 5))
             stream.time_base = stream.codec_context.time_base = tick
-        frame = av.VideoFrame.from_image(picture)  # type: ignore[no-untyped-call]
         last_tick = max(round(time / tick), last_tick + 1)
         frame.pts, frame.time_base = last_tick, tick
         container.mux(stream.encode(frame))

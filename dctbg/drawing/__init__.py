@@ -1,0 +1,1 @@
+"""Pixels for people to look at. Nothing here takes part in detection."""

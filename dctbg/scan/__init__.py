@@ -1,0 +1,1 @@
+"""Scanning recordings, one or many, and the report of what they hold."""
