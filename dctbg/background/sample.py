@@ -16,7 +16,7 @@ from dctbg.background.grid import MOST_CELLS, Floats, Grid
 from dctbg.errors import JpegError
 from dctbg.frame import Frame
 from dctbg.jpeg import DCTImage, Header, read_dct, read_header
-from dctbg.jpeg.pixels import SAMPLINGS
+from dctbg.jpeg.image import SAMPLINGS
 from dctbg.sources.source import Source, spread
 
 Name: TypeAlias = str | os.PathLike[str]

@@ -1,7 +1,7 @@
 """A JPEG picture as planes of DCT blocks."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, BinaryIO, Generic, Literal, Self, TypeVar
 
 import numpy as np
@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from dctbg.errors import JpegError
 from dctbg.files import atomic_write
-from dctbg.jpeg import pixels, writing
+from dctbg.jpeg import writing
+from dctbg.jpeg._from_pixels import from_pixels
+from dctbg.jpeg._to_pixels import to_pixels
 from dctbg.jpeg.quality import quality_tables
 
 ColorSpace = Literal["gray", "YCbCr", "RGB", "CMYK", "YCCK"]
@@ -18,6 +20,12 @@ MaybeBlocks = TypeVar("MaybeBlocks", bound=Blocks | None)
 
 PLANE_NAMES = "Y", "Cb", "Cr", "K"
 COMPONENTS = {"gray": 1, "YCbCr": 3, "RGB": 3, "CMYK": 4, "YCCK": 4}
+SAMPLINGS = {
+    "4:2:0": ((2, 2), (1, 1), (1, 1)),
+    "4:2:2": ((2, 1), (1, 1), (1, 1)),
+    "4:4:4": ((1, 1), (1, 1), (1, 1)),
+    "gray": ((1, 1),),
+}
 JFIF = 0xE0, b"JFIF\0\1\1\0\0\1\0\1\0\0"  # version 1.1, square pixels, no thumbnail
 
 
@@ -68,8 +76,15 @@ class DCTImage:
         `quality` is libjpeg's. `sampling` is "4:2:0", "4:2:2", "4:4:4" or "gray".
         """
         picture, tables = np.asarray(array), quality_tables(quality)
-        planes, factors = pixels.compress(picture, tables, sampling)
+        if sampling not in SAMPLINGS:
+            raise ValueError(f"sampling must be one of {', '.join(SAMPLINGS)}, not {sampling!r}")
+        if picture.dtype != np.uint8:
+            raise ValueError(f"pixels must be uint8, from 0 to 255, not {picture.dtype}")
+        if picture.ndim < 2 or picture.shape[2:] not in ((), (1,), (3,)) or not picture.size:
+            raise ValueError(f"pixels must be (height, width) or (height, width, 3), not {picture.shape}")
         height, width = picture.shape[:2]
+        factors = SAMPLINGS[sampling if picture.shape[2:] == (3,) else "gray"]
+        planes = from_pixels(np.ascontiguousarray(picture).reshape(height, width, -1), tables, factors)
         if len(planes) == 1:
             return cls(width, height, planes, tables[:1], (0,), factors, "gray", (JFIF,))
         return cls(width, height, planes, tables, (0, 1, 1), factors, "YCbCr", (JFIF,))
@@ -92,15 +107,16 @@ class DCTImage:
     @property
     def mcu_factors(self) -> tuple[int, int]:
         """The largest horizontal and vertical sampling factors."""
-        return max(h for h, _ in self.sampling), max(v for _, v in self.sampling)
+        across, down = zip(*self.sampling, strict=True)
+        return max(across), max(down)
 
     def to_rgb(self) -> NDArray[np.uint8]:
         """The picture as `(height, width, 3)`, within rounding of libjpeg's."""
-        return pixels.to_rgb(self.checked())
+        return to_pixels(self.checked(), as_gray=False)
 
     def to_gray(self) -> NDArray[np.uint8]:
         """The picture's luma as `(height, width)`, within rounding of libjpeg's."""
-        return pixels.to_gray(self.checked())
+        return to_pixels(self.checked(), as_gray=True)
 
     def to_bytes(self) -> bytes:
         """A sequential JPEG file that holds exactly these coefficients, tables and markers."""
@@ -133,14 +149,14 @@ class DCTImage:
         tables = _exactly(self.qt, np.uint16, "qt")
         if tables.shape[1:] != (8, 8) or not all(0 <= number < len(tables) for number in self.quant_tbl_no):
             raise JpegError(f"qt of shape {tables.shape} does not hold the 8x8 tables {self.quant_tbl_no}")
-        planes = []
-        for name, plane in zip(PLANE_NAMES, self.planes, strict=False):
-            width, height = self.plane_size(name)
-            shape = -(-height // 8), -(-width // 8), 8, 8
+        planes, (most_h, most_v) = [], self.mcu_factors
+        for name, plane, (h, v) in zip(PLANE_NAMES, self.planes, self.sampling, strict=False):
+            shape = -(-self.height * v // (8 * most_v)), -(-self.width * h // (8 * most_h)), 8, 8
             if np.shape(plane) != shape:
                 raise JpegError(f"{name} must have the shape {shape} in this picture, not {np.shape(plane)}")
             planes.append(_exactly(plane, np.int16, name))
-        return replace(self, planes=planes, qt=tables)
+        layout = self.quant_tbl_no, self.sampling, self.color_space
+        return DCTImage(self.width, self.height, planes, tables, *layout, self.markers, self.valid)
 
     def __repr__(self) -> str:
         factors = ",".join(f"{h}x{v}" for h, v in self.sampling)

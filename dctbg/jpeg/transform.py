@@ -29,27 +29,16 @@ def inverse(blocks: ArrayLike) -> NDArray[np.floating[Any]]:
 
 def tile(plane: NDArray[Scalar]) -> NDArray[Scalar]:
     """Cut `(..., height, width)` into `(..., rows, cols, 8, 8)`, repeating the edge to fill up blocks."""
-    plane = pad(plane)
     *leading, height, width = plane.shape
-    return plane.reshape(*leading, height // 8, 8, width // 8, 8).swapaxes(-3, -2)
+    if height % 8 or width % 8:
+        plane = np.pad(plane, [*((0, 0) for _ in leading), (0, -height % 8), (0, -width % 8)], "edge")
+    return plane.reshape(*leading, -(-height // 8), 8, -(-width // 8), 8).swapaxes(-3, -2)
 
 
 def untile(blocks: NDArray[Scalar]) -> NDArray[Scalar]:
     """Join `(..., rows, cols, 8, 8)` into `(..., 8 * rows, 8 * cols)`."""
     *leading, rows, cols, _, _ = blocks.shape
     return blocks.swapaxes(-3, -2).reshape(*leading, 8 * rows, 8 * cols)
-
-
-def pad(plane: NDArray[Scalar], down: int = 8, across: int = 8) -> NDArray[Scalar]:
-    """Repeat the edges of `(..., height, width)` until its sides are multiples of `down` and `across`."""
-    *leading, height, width = plane.shape
-    if height % down == width % across == 0:
-        return plane
-    padded = np.empty((*leading, height + -height % down, width + -width % across), plane.dtype)
-    padded[..., :height, :width] = plane
-    padded[..., :height, width:] = plane[..., -1:]
-    padded[..., height:, :] = padded[..., height - 1 : height, :]
-    return padded
 
 
 def _multiply(blocks: NDArray[Any], matrix: NDArray[Any]) -> NDArray[np.floating[Any]]:

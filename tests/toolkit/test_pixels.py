@@ -5,7 +5,6 @@ import pytest
 from PIL import Image
 
 from dctbg import DCTImage, read_dct
-from dctbg.jpeg import _color
 
 pytestmark = pytest.mark.usefixtures("cpu_level")
 
@@ -40,13 +39,19 @@ def test_fractional_sampling_which_libjpeg_cannot_show(made_up):
 
 
 def test_colour_conversion_rounds_the_jfif_formulas():
-    levels = np.arange(0, 256, 5, dtype=np.uint8)
-    cube = np.stack(np.meshgrid(levels, levels, levels), axis=-1).reshape(52, -1, 3)
+    """On flat blocks at quality 100, where DC is eight times a sample's distance from 128."""
+    levels = np.arange(0, 256, 15, dtype=np.uint8)
+    cube = np.stack(np.meshgrid(levels, levels, levels), axis=-1).reshape(len(levels), -1, 3)
     matrix = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
     centre = [0, 128, 128]
-    assert np.abs(np.dstack(_color.rgb_to_ycc(cube)) - (cube @ matrix.T + centre)).max() < 0.52
-    rgb = _color.ycc_to_rgb(*cube.transpose(2, 0, 1).copy(), *cube.shape[:2])
-    assert np.abs(rgb - ((cube - centre) @ np.linalg.inv(matrix).T).clip(0, 255)).max() < 0.52
+    image = DCTImage.from_pixels(cube.repeat(8, axis=0).repeat(8, axis=1), quality=100, sampling="4:4:4")
+    samples = np.dstack([plane[..., 0, 0] / 8 + 128 for plane in image.planes])
+    assert np.abs(samples - (cube @ matrix.T + centre)).max() < 0.52
+
+    for number, plane in enumerate(image.planes):
+        plane[..., 0, 0] = 8 * (cube[..., number].astype(int) - 128)
+    expected = ((cube - centre) @ np.linalg.inv(matrix).T).clip(0, 255)
+    assert np.abs(image.to_rgb()[::8, ::8] - expected).max() < 0.52
 
 
 @pytest.mark.parametrize("sampling", ["4:2:0", "4:2:2", "4:4:4", "gray"])
