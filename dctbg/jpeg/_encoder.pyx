@@ -4,21 +4,17 @@
 Zeros are never visited: a 64-bit map tells where a block's other coefficients are, in zigzag order.
 """
 
-from libc.stdint cimport int16_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from dctbg._cpu cimport simd_void, baseline_void, use_simd
+from dctbg._cpu cimport baseline_void, simd_void, use_simd
+from dctbg.jpeg._bits cimport rarely, swap_bytes, trailing_zeros
 
 import numpy as np
 
 from dctbg.errors import JpegError
 from dctbg.jpeg.zigzag import ZIGZAG
 
-
-cdef extern from * nogil:
-    int lowest_bit "__builtin_ctzll"(uint64_t)
-    int leading_zeros "__builtin_clz"(uint32_t)
-    uint64_t big_endian "__builtin_bswap64"(uint64_t)  # every CPU that we build for is little-endian
 
 cdef enum:
     END_OF_BLOCK = 0x00
@@ -47,12 +43,16 @@ cdef struct Scan:
 
 cdef uint8_t NATURAL[64]  # by zigzag position
 cdef uint64_t ZIGZAG_MAPS[8][256]  # by a row of a block and the map of that row
+cdef uint16_t DIGITS[2 * MAX_DC_STEP + 1]  # by a value + MAX_DC_STEP: its binary digits << 4 | their number
 
 NATURAL[:] = list(ZIGZAG)
 ZIGZAG_MAPS[:] = (
     (np.uint64(1) << np.argsort(ZIGZAG).astype(np.uint64)).reshape(8, 8)
     @ (np.arange(256) >> np.arange(8)[:, None] & 1).astype(np.uint64)
 ).tolist()
+values = np.arange(-MAX_DC_STEP, MAX_DC_STEP + 1)
+sizes = np.frexp(values)[1]
+DIGITS[:] = (((values - (values < 0)) & ((1 << sizes) - 1)) << 4 | sizes).tolist()  # T.81, F.1.2.1.1
 
 
 def encode_scan(list components, Py_ssize_t mcu_rows, Py_ssize_t mcu_cols):
@@ -122,21 +122,20 @@ cdef inline bint put_block(Bits* bits, Component* part, const int16_t* block) no
     """Whether the block's values fit."""
     cdef const uint32_t* codes = part.codes + AC_CODES
     cdef uint64_t remaining = nonzero_map(block) & ~<uint64_t>1
-    cdef unsigned int position, zeros, following = 1
-    cdef int value = block[0] - part.dc
+    cdef Py_ssize_t position, zeros, following = 1, value = block[0] - part.dc
     if not -MAX_DC_STEP <= value <= MAX_DC_STEP:
         return False
     part.dc = block[0]
     put_value(bits, part.codes, value)
     while remaining:
-        position = lowest_bit(remaining)
+        position = trailing_zeros(remaining)
         remaining &= remaining - 1
         zeros, following = position - following, position + 1
-        while zeros >= 16:
+        while rarely(zeros >= 16):
             put_symbol(bits, codes[SIXTEEN_ZEROS])
             zeros -= 16
         value = block[NATURAL[position]]
-        if not -MAX_AC <= value <= MAX_AC:
+        if rarely(not -MAX_AC <= value <= MAX_AC):
             return False
         put_value(bits, codes + 16 * zeros, value)
     if following < 64:
@@ -156,11 +155,9 @@ cdef inline uint64_t nonzero_map(const int16_t* block) noexcept nogil:
     return found
 
 
-cdef inline void put_value(Bits* bits, const uint32_t* codes_by_size, int value) noexcept nogil:
-    cdef unsigned int size = 31 - leading_zeros(2 * abs(value) + 1)
-    cdef uint32_t code = codes_by_size[size]
-    cdef uint32_t digits = (value + (value >> 31)) & ((1 << size) - 1)  # negative values count from -1
-    put(bits, (code >> 8) << size | digits, (code & 255) + size)
+cdef inline void put_value(Bits* bits, const uint32_t* codes_by_size, Py_ssize_t value) noexcept nogil:
+    cdef uint32_t digits = DIGITS[MAX_DC_STEP + value], size = digits & 15, code = codes_by_size[size]
+    put(bits, (code >> 8) << size | digits >> 4, (code & 255) + size)
 
 
 cdef inline void put_symbol(Bits* bits, uint32_t code) noexcept nogil:
@@ -170,7 +167,7 @@ cdef inline void put_symbol(Bits* bits, uint32_t code) noexcept nogil:
 cdef inline void put(Bits* bits, uint32_t word, unsigned int length) noexcept nogil:
     bits.pending = bits.pending << length | word
     bits.count += length
-    cdef uint64_t stored = big_endian(bits.pending << (-bits.count & 63))
+    cdef uint64_t stored = swap_bytes(bits.pending << (-bits.count & 63))
     memcpy(bits.end, &stored, 8)
     bits.end += bits.count >> 3
     bits.count &= 7

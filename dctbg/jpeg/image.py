@@ -92,7 +92,9 @@ class DCTImage:
     def dequantized(self, name: str | int = "Y") -> NDArray[np.int32]:
         """A plane, by name or number, times its quantisation table."""
         number = self._number(name)
-        values: NDArray[np.int32] = np.multiply(self.planes[number], self.steps(number).astype(np.int32))
+        blocks, steps = self.planes[number], self.steps(number).astype(np.int32)
+        values: NDArray[np.int32] = blocks.astype(np.result_type(blocks, steps))
+        values *= steps[None].repeat(blocks.shape[1], axis=0)  # a whole row makes NumPy's inner loop long
         return values
 
     def steps(self, name: str | int = "Y") -> NDArray[np.uint16]:

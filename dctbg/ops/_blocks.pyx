@@ -6,7 +6,7 @@ from libc.stdint cimport int16_t, int32_t
 
 from dctbg._cpu cimport simd_void, baseline_void, use_simd
 from dctbg.ops cimport _kernels as kernels
-from dctbg.ops._kernels cimport coefficient, stored
+from dctbg.ops._kernels cimport stored
 
 import numpy as np
 
@@ -18,6 +18,9 @@ cpdef enum:
     CORRELATION
     SSD
 
+
+cdef enum:
+    LANES = 8  # sums that are kept side by side
 
 cdef struct Job:
     int measure
@@ -51,52 +54,80 @@ cdef simd_void measure_simd(Job job, const stored* a, const stored* b) noexcept 
 
 
 cdef inline void measure_all(Job job, const stored* a, const stored* b) noexcept nogil:
-    """Use the detector's integer kernels where they are exact, and else the same in double precision."""
+    """Use the detector's integer kernel where it is exact and faster, and else double precision."""
     cdef Py_ssize_t i, k
     cdef int16_t[64] narrow_a, narrow_b
-    cdef double[64] wide_a, wide_b
     for i in range(job.count):
-        if stored is double:
-            job.out[i] = measure_pair(job.measure, a, b)
-        elif not sums_fit(a, b):
-            for k in range(64):
-                wide_a[k], wide_b[k] = a[k], b[k]
-            job.out[i] = measure_pair[double](job.measure, wide_a, wide_b)
-        elif stored is int16_t:
-            job.out[i] = measure_pair(job.measure, a, b)
-        else:
+        if stored is int16_t:
+            job.out[i] = measure_pair(job.measure, a, b, is_small(a) and (a == b or is_small(b)))
+        elif stored is int32_t and job.measure == CORRELATION and is_small(a) and is_small(b):
             for k in range(64):
                 narrow_a[k], narrow_b[k] = <int16_t>a[k], <int16_t>b[k]
-            job.out[i] = measure_pair[int16_t](job.measure, narrow_a, narrow_b)
+            job.out[i] = measure_pair[int16_t](CORRELATION, narrow_a, narrow_b, True)
+        else:
+            job.out[i] = measure_pair(job.measure, a, b, False)
         a += job.a_step
         b += job.b_step
 
 
-cdef inline bint sums_fit(const stored* a, const stored* b) noexcept nogil:
-    """Whether all values are integers within ±2048, so that 64 squared differences fit in 31 bits."""
-    cdef Py_ssize_t i
-    cdef int32_t bits = 0
+cdef inline bint is_small(const stored* block) noexcept nogil:
+    """Whether all values are within ±2048, so that 64 squared differences fit in 31 bits."""
+    cdef Py_ssize_t k
+    cdef stored bits = 0
     if stored is int16_t or stored is int32_t:
-        for i in range(64):
-            bits |= (a[i] + 2048) | (b[i] + 2048)
-        return 0 <= bits < 4096
-    else:
-        return False
+        for k in range(64):
+            bits |= block[k] + 2048
+    return 0 <= bits < 4096
 
 
-cdef inline double measure_pair(int what, const coefficient* a, const coefficient* b) noexcept nogil:
-    cdef coefficient[64] gap
-    cdef Py_ssize_t i
+cdef inline double measure_pair(int what, const stored* a, const stored* b, bint small) noexcept nogil:
     if what == ENERGY:
-        return kernels.ac_dot(a, a)
+        return ac_dot(a, a, small)
     if what == SSD:
-        for i in range(64):
-            gap[i] = a[i] - b[i]
-        return kernels.ac_dot(&gap[0], &gap[0]) + gap[0] * gap[0]
+        return ssd(a, b, small)
     cdef double square = kernels.signed_square_correlation(
-        kernels.ac_dot(a, b), kernels.ac_dot(a, a), kernels.ac_dot(b, b)
+        ac_dot(a, b, small), ac_dot(a, a, small), ac_dot(b, b, small)
     )
     return copysign(1 if fabs(square) > 1 else sqrt(fabs(square)), square)
+
+
+cdef inline double ac_dot(const stored* a, const stored* b, bint small) noexcept nogil:
+    """The dot product of two blocks without their means."""
+    cdef Py_ssize_t row, lane
+    cdef double[LANES] sums
+    if stored is int16_t:
+        if small:
+            return kernels.integer_dot(a, b) - a[0] * b[0]
+    for lane in range(LANES):
+        sums[lane] = <double>a[lane] * b[lane]
+    sums[0] = 0
+    for row in range(1, 64 // LANES):
+        for lane in range(LANES):
+            sums[lane] += <double>a[LANES * row + lane] * b[LANES * row + lane]
+    return add_up(sums)
+
+
+cdef inline double ssd(const stored* a, const stored* b, bint small) noexcept nogil:
+    cdef Py_ssize_t k, row, lane
+    cdef int16_t[64] gaps
+    cdef double[LANES] sums
+    cdef double gap
+    if stored is int16_t:
+        if small:
+            for k in range(64):
+                gaps[k] = a[k] - b[k]
+            return kernels.integer_dot(gaps, gaps)
+    for lane in range(LANES):
+        sums[lane] = 0
+    for row in range(64 // LANES):
+        for lane in range(LANES):
+            gap = <double>a[LANES * row + lane] - b[LANES * row + lane]
+            sums[lane] += gap * gap
+    return add_up(sums)
+
+
+cdef inline double add_up(const double* sums) noexcept nogil:
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
 
 
 def table_cells(const double[::1] correlation, const double[::1] snr):

@@ -8,10 +8,6 @@ from libc.math cimport fabs, fabsf
 from libc.stdint cimport int16_t, int32_t
 from libc.string cimport memcpy
 
-ctypedef fused coefficient:
-    int16_t
-    double
-
 ctypedef fused stored:
     int16_t
     int32_t
@@ -27,20 +23,6 @@ ctypedef fused number:
 cdef enum:
     SNR_BINS = 32  # snr² from 2^2 to 2^18, two bins an octave
     CORRELATION_BINS = 80  # 1 - c|c| from 2^-9 to 2, eight bins an octave
-
-
-cdef inline double ac_dot(const coefficient* a, const coefficient* b) noexcept nogil:
-    """The dot product of two blocks without their means."""
-    cdef Py_ssize_t i, lane
-    cdef double[4] sums
-    if coefficient is int16_t:
-        return integer_dot(a, b) - a[0] * b[0]
-    else:
-        sums[:] = [0, a[1] * b[1], a[2] * b[2], a[3] * b[3]]
-        for i in range(4, 64, 4):
-            for lane in range(4):
-                sums[lane] += a[i + lane] * b[i + lane]
-        return (sums[0] + sums[1]) + (sums[2] + sums[3])
 
 
 cdef inline int32_t integer_dot(const int16_t* a, const int16_t* b) noexcept nogil:

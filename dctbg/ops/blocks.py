@@ -3,6 +3,7 @@
 The DCT is orthonormal, so each gives what the same operation gives on the blocks' pixels.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from dctbg.ops import _blocks
 def remove_mean(blocks: ArrayLike) -> NDArray[Any]:
     """The blocks with their mean brightness taken away: a copy, of the same type, with DC set to 0."""
     blocks = _as_blocks(blocks)
-    rows = _rows(blocks, _working_type(blocks))
+    rows = _rows(blocks, _working_type(blocks.dtype))
     out = np.empty_like(rows)
     _blocks.remove_mean(rows, out)
     return out.reshape(blocks.shape).astype(blocks.dtype, copy=False)
@@ -23,7 +24,7 @@ def remove_mean(blocks: ArrayLike) -> NDArray[Any]:
 def energy(blocks: ArrayLike) -> NDArray[np.float64]:
     """Each block's AC energy: the sum of its pixels' squared distances from their mean."""
     blocks = _as_blocks(blocks)
-    rows = _rows(blocks, _working_type(blocks))
+    rows = _rows(blocks, _working_type(blocks.dtype))
     return _measure(_blocks.ENERGY, rows, rows, blocks.shape)
 
 
@@ -38,11 +39,12 @@ def ssd(a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
 
 
 def _measure_pairs(what: int, a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
-    pair = _as_blocks(a), _as_blocks(b)
-    shape = np.broadcast_shapes(pair[0].shape, pair[1].shape)
-    dtype = _working_type(*pair)
-    a_rows, b_rows = (_rows(x if x.size == 64 else np.broadcast_to(x, shape), dtype) for x in pair)
-    return _measure(what, a_rows, b_rows, shape)
+    a, b = _as_blocks(a), _as_blocks(b)
+    shape, dtype = a.shape, _working_type(a.dtype, b.dtype)
+    if b.shape != shape:
+        shape = np.broadcast_shapes(a.shape, b.shape)
+        a, b = (side if side.size == 64 else np.broadcast_to(side, shape) for side in (a, b))
+    return _measure(what, _rows(a, dtype), _rows(b, dtype), shape)
 
 
 def _measure(what: int, a: NDArray[Any], b: NDArray[Any], shape: tuple[int, ...]) -> NDArray[np.float64]:
@@ -60,9 +62,10 @@ def _as_blocks(blocks: ArrayLike) -> NDArray[Any]:
     return blocks
 
 
-def _working_type(*arrays: NDArray[Any]) -> type:
+@cache
+def _working_type(*dtypes: np.dtype[Any]) -> type:
     """The narrowest type that the loops take and that holds every value."""
-    common = np.result_type(*arrays)
+    common = np.result_type(*dtypes)
     return next(
         (dtype for dtype in (np.int16, np.int32, np.float32) if np.can_cast(common, dtype)), np.float64
     )
