@@ -42,15 +42,12 @@ def timed_detect(jpegs: Sequence[bytes]) -> float:
     return time.process_time() - began
 
 
-def beside_detect(files: Sequence[Path], jpegs: Sequence[bytes], rounds: int) -> None:
-    times = [
-        (timed_detect(jpegs), *(timed_process([*SCAN, file])[0] for file in files)) for _ in range(rounds)
-    ]
-    detect, *scans = map(min, zip(*times, strict=True))
-    print(f"detect alone     {detect:6.2f} s of CPU, {detect / len(jpegs) * 1e6:.1f} µs a frame")
-    for file, scan in zip(files, scans, strict=True):
-        kind, share = file.suffix[1:], detect / scan
-        print(f"scan {kind:11} {scan:6.2f} s of CPU, {share:.0%} of detect's speed (target 80%)")
+def beside_detect(kind: str, jpegs: Sequence[bytes], rounds: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:  # one at a time, so that it stays in the page cache
+        file = record(Path(folder), kind, jpegs)
+        times = [(timed_process([*SCAN, file])[0], timed_detect(jpegs)) for _ in range(rounds)]
+    scan, detect = (min(seconds) / len(jpegs) * 1e6 for seconds in zip(*times, strict=True))
+    print(f"scan {kind:11} {scan:6.1f} µs a frame, detect {detect:.1f}: {detect / scan:.0%} (target 80%)")
 
 
 def beside_dvr_scan(file: Path, program: str) -> None:
@@ -86,13 +83,13 @@ def main() -> None:
     width, height = map(int, options.size.split("x"))
     frames = dctbg.open(options.file) if options.file else Scene(width, height, arrival=5).frames(30 * FPS)
     jpegs = list(itertools.islice(itertools.cycle(frame.data for frame in frames), options.frames))
-    with tempfile.TemporaryDirectory() as name:
-        files = {kind: record(Path(name), kind, jpegs) for kind in {"mjpeg", "avi", *options.kinds}}
-        beside_detect([files[kind] for kind in options.kinds], jpegs, options.rounds)
+    for kind in options.kinds:
+        beside_detect(kind, jpegs, options.rounds)
+    with tempfile.TemporaryDirectory() as folder:
         if options.dvr_scan:
-            beside_dvr_scan(files["avi"], options.dvr_scan)
+            beside_dvr_scan(record(Path(folder), "avi", jpegs), options.dvr_scan)
         if options.files:
-            two_jobs_beside_one(files["mjpeg"], options.files)
+            two_jobs_beside_one(record(Path(folder), "mjpeg", jpegs), options.files)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 """AVI, MOV, MKV and whatever else FFmpeg can demux."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,6 +19,10 @@ from dctbg.sources.source import SHORT_FILE_BYTES, Source, in_bursts, spread
 
 NOT_CONTAINERS = {"mjpeg", "mpjpeg", "jpeg_pipe", "image2", "tty", "bin", "concat", "hls", "dash"}
 """What FFmpeg makes of bare frames, of text, and of lists of other files."""
+
+INDEXED = {"avi": 8, "mov": 0}
+"""The containers whose index lists every frame, each with the bytes from a listed place to its frame."""
+MOST_PADDING = 32
 
 SEEK_FRAMES = 10
 """A seek lands on a key frame, so it saves nothing over a shorter distance."""
@@ -115,6 +120,25 @@ class Container(Source):
                 raise SourceError(f"{self.name}: cannot be read to its end: {error.strerror}") from error
             self._stopped_early = True
 
+    def _indexed(self, container: InputContainer) -> Iterator[tuple[float | None, Picture]]:
+        """As `_pictures`, in half the time: from the places in the index, while those hold whole frames."""
+        stream, count, end = _video(container), 0, 0
+        entries = getattr(stream, "index_entries", [])  # since PyAV 17
+        if self._path and self.kind in INDEXED and not self.transcoded and len(entries) == stream.frames > 0:
+            tick, header, most = float(stream.time_base or 0), INDEXED[self.kind], self.max_bytes
+            with reading(self._path) as file:
+                for entry in entries:
+                    start = entry.pos + header
+                    data = os.pread(file.fileno(), min(entry.size, most), start) if start >= end else b""
+                    if not data.startswith(b"\xff\xd8") or data.find(b"\xff\xd9", -MOST_PADDING) < 0:
+                        break
+                    self._done = end = start + len(data)
+                    count += 1
+                    yield entry.timestamp * tick, data
+                else:
+                    return
+        yield from islice(self._pictures(container), count, None)
+
     def _timed(self, container: InputContainer) -> Iterator[tuple[float, Picture]]:
         """Every picture, with a time that starts at 0 and never goes back."""
         period = 1 / self.fps
@@ -122,7 +146,7 @@ class Container(Source):
         last: Picture = b""
         self._done = 0
         with container:
-            for stamp, picture in self._pictures(container):
+            for stamp, picture in self._indexed(container):
                 if stamp is None or origin is None or stamp - origin < time:
                     time += period
                     origin = origin if stamp is None else stamp - time

@@ -74,6 +74,24 @@ def test_a_redirected_mov_without_its_index_is_salvaged(tmp_path):
     assert data_of(io.BytesIO(data[: data.rindex(b"moov")])) == JPEGS
 
 
+@pytest.mark.parametrize(("field", "value"), [(8, 4), (8, 0xFFFFFF00), (12, 500), (12, 0), (12, 0x7FFFFFF)])
+@pytest.mark.parametrize("place", [0, 5, 11])
+def test_a_wrong_place_or_size_in_an_index_loses_no_frame(tmp_path, field, value, place):
+    path = write_container(tmp_path / "a.avi", JPEGS)
+    data = bytearray(path.read_bytes())
+    struct.pack_into("<I", data, data.rindex(b"idx1") + 8 + 16 * place + field, value)
+    path.write_bytes(data)
+    assert data_of(path) == JPEGS
+
+
+@pytest.mark.parametrize("suffix", ["avi", "mov"])
+@pytest.mark.parametrize("torn", [0, 5, 11])
+def test_a_torn_frame_keeps_its_place(tmp_path, suffix, torn):
+    jpegs = [jpeg[:1000] if index == torn else jpeg for index, jpeg in enumerate(JPEGS)]
+    frames = list(dctbg.open(write_container(tmp_path / f"a.{suffix}", jpegs, sound=SOUND)))
+    assert frames == [dctbg.Frame(jpeg, index, pytest.approx(index / 10)) for index, jpeg in enumerate(jpegs)]
+
+
 def test_a_mov_needs_a_file_that_can_seek(tmp_path):
     path = write_container(tmp_path / "a.mov", JPEGS * 200)
     with path.open("rb") as file:
