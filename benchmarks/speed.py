@@ -1,27 +1,26 @@
 """Time dctbg beside its peers, on one core, on generated streams or on the first frames of any source.
 
-read, detect and mask are the jobs of `dctbg bench`, with jpeglib as one more peer. write, to_rgb, to_gray
-and from_pixels run only when named. --matrix varies one thing at a time about a 640x480 stream, at each
+read, detect and mask are the jobs of `dctbg bench`, with jpeglib as one more peer. The jobs of toolkit.py
+run only when named. --matrix varies one thing at a time about a 640x480 stream, at each
 CPU level, and lists the smallest speed-ups first. The peers use their best instructions at every level.
 """
 
 import argparse
-import io
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
+import toolkit
 
 import dctbg
 from dctbg import _cpu
 from dctbg.bench import machine, report, streams
-from dctbg.bench.contenders import installed_peers, our_stages, pillow_decode
+from dctbg.bench.contenders import installed_peers, our_stages
 from dctbg.bench.harness import Contender, measure
 from dctbg.bench.scene import Scene
 
-JOBS = "read", "detect", "mask", "write", "to_rgb", "to_gray", "from_pixels"
+JOBS = "read", "detect", "mask", *toolkit.JOBS
 SIZES = (320, 240), (640, 480), (1280, 720), (1920, 1080)
 
 EMPTY, CROWDED = {"vehicles": 0, "walkers": 0}, {"vehicles": 10, "walkers": 30}
@@ -37,56 +36,6 @@ MATRIX: list[tuple[tuple[int, int], dict[str, Any], dict[str, Any]]] = [  # size
     ((1920, 1080), EMPTY, {"quality": 30}),
     ((1920, 1080), CROWDED, {"quality": 95, "sampling": "4:2:2", "restart": 8}),
 ]
-
-
-def toolkit(folder: Path) -> list[Contender]:
-    """Writing and pixels. Pillow has no coefficients, so it starts from bytes or ends with them."""
-    target = folder / "written.jpg"
-
-    def pillow_gray(jpeg: bytes) -> object:
-        picture = Image.open(io.BytesIO(jpeg))
-        picture.draft("L", None)
-        return picture.load()
-
-    def pillow_encode(pixels: Any) -> None:
-        Image.fromarray(pixels).save(io.BytesIO(), "JPEG", quality=90)
-
-    read, compress = dctbg.read_dct, dctbg.DCTImage.from_pixels
-    return [
-        Contender("write", "dctbg write_dct", lambda: lambda image: image.write_dct(target), True, read),
-        Contender("to_rgb", "dctbg to_rgb", lambda: dctbg.DCTImage.to_rgb, True, read),
-        Contender("to_rgb", "Pillow decode", lambda: pillow_decode),
-        Contender("to_gray", "dctbg to_gray", lambda: dctbg.DCTImage.to_gray, True, read),
-        Contender("to_gray", "Pillow grey decode", lambda: pillow_gray),
-        Contender("from_pixels", "dctbg from_pixels", lambda: compress, True, pillow_decode),
-        Contender("from_pixels", "Pillow encode", lambda: pillow_encode, False, pillow_decode),
-    ]
-
-
-def jpeglib_peers(folder: Path) -> list[Contender]:
-    try:
-        import jpeglib
-    except ImportError:  # it has no wheel for Linux on ARM
-        return []
-    jpeglib.version.set("turbo210")
-
-    def saved(jpeg: bytes) -> str:
-        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-            file.write(jpeg)
-        return file.name
-
-    def loaded(path: str) -> Any:
-        image = jpeglib.read_dct(path)
-        image.load()
-        return image
-
-    def write(image: Any) -> None:
-        image.write_dct(str(folder / "written.jpg"))
-
-    return [
-        Contender("read", "jpeglib read_dct", lambda: loaded, prepare=saved),
-        Contender("write", "jpeglib write_dct", lambda: write, prepare=lambda jpeg: loaded(saved(jpeg))),
-    ]
 
 
 def matrix_streams() -> Iterator[streams.Stream]:
@@ -123,7 +72,7 @@ def main() -> None:
     elif arguments.matrix:
         played = matrix_streams()
     with tempfile.TemporaryDirectory() as folder:
-        everyone = our_stages() + installed_peers() + toolkit(Path(folder)) + jpeglib_peers(Path(folder))
+        everyone = our_stages() + installed_peers() + toolkit.contenders(Path(folder))
         contenders = [contender for contender in everyone if contender.job in (arguments.only or JOBS[:3])]
         print(f"dctbg {dctbg.__version__} on one core of {machine.cpu_name()}")
         if arguments.matrix:
