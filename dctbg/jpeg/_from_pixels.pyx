@@ -7,6 +7,7 @@ from libc.string cimport memcpy
 from dctbg._cpu cimport baseline_void, simd_void, use_simd
 from dctbg.jpeg._color cimport DECK, Samples, split_deck
 from dctbg.jpeg._dct cimport prepare_scales, transform
+from dctbg.jpeg._markers cimport divide_up
 
 import numpy as np
 
@@ -30,7 +31,7 @@ def from_pixels(const uint8_t[:, :, ::1] pixels, const uint16_t[:, :, ::1] table
     job.pixels, job.count = &pixels[0, 0, 0], len(sampling)
     job.height, job.width, job.channels = pixels.shape[0], pixels.shape[1], pixels.shape[2]
     job.h, job.v = sampling[0]
-    job.stride = (job.width + DECK - 1) // DECK * DECK
+    job.stride = divide_up(job.width, DECK) * DECK
     cdef int16_t[:, ::1] strips = np.empty((4, 8 * job.v * job.stride), np.int16)
     job.shrunk = &strips[3, 0]
     for index in range(3):
@@ -38,7 +39,7 @@ def from_pixels(const uint8_t[:, :, ::1] pixels, const uint16_t[:, :, ::1] table
 
     # The planes share one allocation, which malloc then recycles instead of mapping fresh pages.
     shapes = [
-        ((job.height - 1) // (8 * job.v // v) + 1, (job.width - 1) // (8 * job.h // h) + 1) for h, v in sampling
+        (divide_up(job.height, 8 * job.v // v), divide_up(job.width, 8 * job.h // h)) for h, v in sampling
     ]
     memory = np.empty((sum([rows * cols for rows, cols in shapes]), 64), np.int16)
     cdef int16_t[:, ::1] blocks = memory

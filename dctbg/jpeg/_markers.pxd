@@ -35,7 +35,8 @@ cdef struct Picture:
     const uint8_t* data
     Py_ssize_t size, offset
     int width, height, count, h_max, v_max
-    bint progressive, has_jfif, has_huffman_tables, has_end
+    bint progressive, has_jfif, has_huffman_tables
+    bint has_end                    # EOI came straight after the last scan
     int adobe_transform             # -1 if not given
     int restart_interval, scans
     Py_ssize_t scan_offset          # of the latest SOS marker

@@ -50,12 +50,12 @@ cdef int read_first_scan(Picture* picture, const uint8_t* data, Py_ssize_t size,
 cdef int read_next_scan(Picture* picture, list metadata) except -1:
     """Read on, up to the next scan's coded data. Returns False if the picture ends first."""
     cdef int marker
-    cdef Py_ssize_t size
+    cdef Py_ssize_t size, start = picture.offset
     cdef const uint8_t* body
     while True:
         marker = next_marker(picture)
         if marker in (EOI, SOI, END_OF_DATA):
-            picture.has_end = marker == EOI
+            picture.has_end = marker == EOI and picture.offset == start + 2
             return False
         if RST0 <= marker <= RST7 or marker == TEM:
             continue

@@ -5,6 +5,7 @@ The position is checked after each block. A block takes at most 63 * 28 bits, wh
 """
 
 from libc.stdint cimport int16_t, uint8_t, uint64_t
+from libc.string cimport memset
 
 from dctbg._huffman cimport LARGEST_SIZE, SIXTEEN_ZEROS, next_symbol
 from dctbg.jpeg._bits cimport peek, signed_value, top_bits, trailing_zeros
@@ -24,16 +25,21 @@ cdef struct Band:
     Py_ssize_t first, last
     int low_bit
     Py_ssize_t empty_blocks  # still to come in a run that brings no new coefficient
+    bint trial
 
 
 cdef Outcome decode_band(
     const Planes* planes, const Code* codes, const Coded* coded, Py_ssize_t piece,
-    Py_ssize_t* mcu, Py_ssize_t stop,
+    Py_ssize_t* mcu, Py_ssize_t stop, bint trial,
 ) noexcept nogil:
-    """Decode one piece as the MCUs from `mcu` to `stop`; leave `mcu` at the first that is not whole."""
+    """Decode one piece as the MCUs from `mcu` to `stop`; leave `mcu` at the first that is not whole.
+
+    A trial leaves the planes as they are.
+    """
     cdef const Scan* scan = planes.scan
     cdef Band band = Band(
-        coded.data, coded.starts[piece], coded.starts[piece + 1], scan.first, scan.last, scan.low_bit, 0
+        coded.data, coded.starts[piece], coded.starts[piece + 1],
+        scan.first, scan.last, scan.low_bit, 0, trial,
     )
     if scan.first == 0:
         return decode_dc(band, planes, codes, mcu, stop)
@@ -61,7 +67,7 @@ cdef Outcome decode_dc(
             for row in range(mcu_row * scan.v[member], (mcu_row + 1) * scan.v[member]):
                 for col in range(mcu_col * scan.h[member], (mcu_col + 1) * scan.h[member]):
                     dc = &dropped
-                    if plane.blocks and row < plane.rows and col < plane.cols:
+                    if plane.blocks and not band.trial and row < plane.rows and col < plane.cols:
                         dc = plane.blocks + 64 * (row * plane.cols + col)
                     if scan.high_bit:
                         dc[0] |= take(&band, 1) << band.low_bit
@@ -107,11 +113,19 @@ cdef Outcome decode_ac(
     """The scan has one component, so its MCUs are the plane's blocks, and stop <= rows * cols."""
     cdef Py_ssize_t index = next_block[0]
     cdef bint made_sense = True
+    cdef int16_t dropped[64]
+    cdef int16_t* block
+    cdef uint64_t nonzero
+    memset(dropped, 0, sizeof(dropped))
     while index < stop:
+        block = plane.blocks + 64 * index if plane.blocks and not band.trial else &dropped[0]
+        nonzero = plane.nonzero[index]
         if refining:
-            made_sense = refine_block(&band, code, plane.blocks + 64 * index, &plane.nonzero[index])
+            made_sense = refine_block(&band, code, block, &nonzero)
         else:
-            made_sense = begin_block(&band, code, plane.blocks + 64 * index, &plane.nonzero[index])
+            made_sense = begin_block(&band, code, block, &nonzero)
+        if not band.trial:
+            plane.nonzero[index] = nonzero
         if verdict(&band, made_sense) != CLEAN:
             break
         index += 1

@@ -221,11 +221,13 @@ cdef class Reader:
         return arrays
 
     cdef track_nonzero(self):
-        """Returns the memory, for the caller to keep."""
-        memory = np.zeros(self.count_blocks(), np.uint64)
+        """Unwanted components are parsed too. Returns the memory, for the caller to keep."""
+        cdef Py_ssize_t index, count = 0
+        for index in range(self.picture.count):
+            count += self.planes.plane[index].rows * self.planes.plane[index].cols
+        memory = np.zeros(count, np.uint64)
         cdef uint64_t* masks = <uint64_t*>address(memory)
-        cdef Py_ssize_t index
-        for index in range(self.first, self.stop):
+        for index in range(self.picture.count):
             self.planes.plane[index].nonzero = masks
             masks += self.planes.plane[index].rows * self.planes.plane[index].cols
         return memory
@@ -239,9 +241,9 @@ cdef class Reader:
         return False
 
     cdef bint is_whole(self, Py_ssize_t index) noexcept:
-        """A progressive picture may leave bits out, if it ends properly."""
+        """A progressive picture may leave bits out, if nothing shows that it was cut."""
         cdef const Component* component = &self.picture.components[index]
-        return is_complete(component) or component.scanned and self.picture.has_end
+        return is_complete(component) or component.scanned and self.picture.has_end and not self.scans.is_cut
 
     cdef int read_scans(self, list metadata) except -1:
         cdef Py_ssize_t index

@@ -37,26 +37,6 @@ cdef void discard(void* context, const int16_t* blocks, Py_ssize_t first, Py_ssi
     pass
 
 
-cdef void drop_zero_padding(Lanes* lanes, const Scan* scan, Coded* coded) noexcept:
-    """Zeros are valid codes, so a cut frame in a zero-filled buffer would decode to the end as nonsense.
-
-    Flat pictures can end in zeros too, but they need all of them. A trial without the last two tells which.
-    """
-    cdef Py_ssize_t* end = &coded.starts[coded.count]
-    cdef Py_ssize_t size = end[0] >> 3, zeros_from = size
-    while 8 * zeros_from > coded.starts[coded.count - 1] and coded.data[zeros_from - 1] == 0:
-        zeros_from -= 1
-    if size - zeros_from < TRUSTED_ZEROS + 2:
-        return
-    cdef Output nowhere = Output(NULL, discard, NULL, 0)
-    cdef bint is_padding = True
-    if coded.count == count_intervals(scan):
-        end[0] -= 16
-        with nogil:
-            is_padding = decode_scan(lanes, scan, &nowhere) == CLEAN
-    end[0] = 8 * (zeros_from + TRUSTED_ZEROS if is_padding else size)
-
-
 @cython.final
 cdef class ScanReader:
     """Call `begin`; then for each scan `load` and `stream` or `fill`, or else `salvage`."""
@@ -119,13 +99,45 @@ cdef class ScanReader:
                 raise CorruptJpegError("a restart marker is missing or out of order")
             if self.coded.count < intervals:
                 report(CUT_SHORT)
-        if not picture.progressive:
-            drop_zero_padding(self.lanes, scan, &self.coded)
         return 0
+
+    cdef void drop_zero_padding(self, const Planes* planes, bint partial) noexcept:
+        """Zeros are valid codes, so a cut frame in a zero-filled buffer would decode to the end as nonsense.
+
+        Flat pictures can end in zeros too, but they need all of them. A trial without the last two tells.
+        A partial read must also know if they are too few, and trusts no block that is made of padding.
+        """
+        cdef Coded* coded = &self.coded
+        cdef Py_ssize_t size = coded.starts[coded.count] >> 3, zeros_from = size
+        while 8 * zeros_from > coded.starts[coded.count - 1] and coded.data[zeros_from - 1] == 0:
+            zeros_from -= 1
+        self.is_cut = size - zeros_from >= TRUSTED_ZEROS + 2 and (
+            self.try_ending(planes, size - 2) or partial and not self.try_ending(planes, size)
+        )
+        if self.is_cut:
+            size = zeros_from if partial else zeros_from + TRUSTED_ZEROS
+        coded.starts[coded.count] = 8 * size
+
+    cdef bint try_ending(self, const Planes* planes, Py_ssize_t size) noexcept:
+        """End the scan after `size` bytes. Returns whether that is enough; the planes stay as they are."""
+        cdef const Scan* scan = &self.picture.scan
+        cdef Py_ssize_t last = self.coded.count - 1, mcu = last * scan.interval
+        cdef Output nowhere = Output(NULL, discard, NULL, 0)
+        cdef Outcome outcome
+        if self.coded.count != count_intervals(scan):
+            return False
+        self.coded.starts[last + 1] = 8 * size
+        with nogil:
+            if self.picture.progressive:
+                outcome = decode_band(planes, self.codes, &self.coded, last, &mcu, scan.mcu_count, True)
+            else:
+                outcome = decode_scan(self.lanes, scan, &nowhere)
+        return outcome == CLEAN
 
     cdef int stream(self, Output output) except -1:
         """Send a sequential scan's MCUs to an output."""
         cdef Outcome outcome
+        self.drop_zero_padding(NULL, False)
         with nogil:
             outcome = decode_scan(self.lanes, &self.picture.scan, &output)
         return report(outcome)
@@ -136,6 +148,7 @@ cdef class ScanReader:
         cdef Outcome outcome = CLEAN
         if not self.picture.progressive:
             return self.stream(Output(planes, NULL, NULL, 0))
+        self.drop_zero_padding(planes, False)
         with nogil:
             for piece in range(self.coded.count):
                 outcome = self.fill_interval(planes, piece, piece, &reached)
@@ -152,7 +165,9 @@ cdef class ScanReader:
         try:
             self.load(True)
         except CorruptJpegError:
+            self.is_cut = True
             return trusted, spoilt
+        self.drop_zero_padding(planes, True)
         for piece, interval in place_pieces(self.coded.numbers[:self.coded.count - 1], count_intervals(scan)):
             with nogil:
                 outcome = self.fill_interval(planes, piece, interval, &reached)
@@ -161,6 +176,7 @@ cdef class ScanReader:
                 trusted.append((interval * scan.interval, reached))
             else:
                 spoilt.append((interval * scan.interval, reached))
+        self.is_cut |= not trusted or trusted[len(trusted) - 1][1] < scan.mcu_count
         return trusted, spoilt
 
     cdef Outcome fill_interval(
@@ -172,9 +188,7 @@ cdef class ScanReader:
         cdef Outcome outcome
         if not self.picture.progressive:
             outcome = decode_piece(self.lanes, piece, stop - start, &output)
-        elif scan.first and not planes.plane[scan.component[0]].blocks:
-            outcome, output.next_mcu = CLEAN, stop
         else:
-            outcome = decode_band(planes, self.codes, &self.coded, piece, &output.next_mcu, stop)
+            outcome = decode_band(planes, self.codes, &self.coded, piece, &output.next_mcu, stop, False)
         reached[0] = output.next_mcu
         return outcome

@@ -1,7 +1,11 @@
 """Valid files give exactly their coefficients, through planes and through strips."""
 
 import itertools
+import os
 import pickle
+import shutil
+import subprocess
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -160,3 +164,30 @@ def test_header():
 
 def test_a_decoder_pickles_with_its_limits():
     assert pickle.loads(pickle.dumps(Decoder(max_pixels=64))).max_pixels == 64
+
+
+def scan_script(rng):
+    """For jpegtran: each component's bands and bits in a legal order, shuffled among the components."""
+    bits = int(rng.integers(4))
+    opening = [f"0 1 2: 0 0 0 {bits};"]
+    chains = [[f"0 1 2: 0 0 {bit + 1} {bit};" for bit in reversed(range(bits))]]
+    for component in range(3):
+        bits, chain = int(rng.integers(5)), []
+        for bit in reversed(range(bits + 1)):
+            edges = [1, *sorted(rng.choice(range(2, 64), rng.integers(3), replace=False)), 64]
+            high = 0 if bit == bits else bit + 1
+            chain += [f"{component}: {first} {stop - 1} {high} {bit};" for first, stop in pairwise(edges)]
+        chains.append(chain)
+    turns = rng.permutation([number for number, chain in enumerate(chains) for _ in chain])
+    return "\n".join(opening + [chains[number].pop(0) for number in turns])
+
+
+@pytest.mark.skipif(not shutil.which("jpegtran") and not os.environ.get("CI"), reason="needs jpegtran")
+@pytest.mark.parametrize("kind", KINDS)
+def test_any_progressive_script_gives_the_same_coefficients(kind, tmp_path):
+    rng, script = np.random.default_rng(KINDS.index(kind)), tmp_path / "scans.txt"
+    for sampling, restart in (0, "0"), (1, "1B"), (2, "7B"), (2, "0"):
+        data = photo(kind, 75, 50, subsampling=sampling, quality=int(rng.integers(30, 101)))
+        script.write_text(scan_script(rng))
+        command = ["jpegtran", "-scans", script, "-restart", restart]
+        assert_reads_as(subprocess.check_output(command, input=data), dctbg.read_dct(data).planes)

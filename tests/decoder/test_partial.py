@@ -1,8 +1,12 @@
 """A partial read gives all that is certain, and marks nothing else as valid."""
 
+import io
+import re
+
 import numpy as np
 import pytest
 from handmade import EOI, SOF2, Handmade, photo, restart_offsets
+from PIL import Image
 
 import dctbg
 from dctbg.jpeg._decoder import Decoder
@@ -76,6 +80,35 @@ def test_a_progressive_file_cut_anywhere_raises():
         with pytest.raises(dctbg.TruncatedJpegError):
             dctbg.read_dct(data[:size])
         salvage(data[:size], data)
+
+
+@pytest.mark.parametrize("luma_only", [False, True])
+@pytest.mark.parametrize("ending", [EOI, bytes(5000), bytes(5000) + EOI], ids=["EOI", "zeros", "both"])
+def test_no_ending_completes_a_cut_progressive_file(ending, luma_only):
+    data = photo(width=64, height=48, progressive=True, quality=95)
+    scans = [found.span(1) for found in re.finditer(rb"\xff\xda.{12}(.*?)(?=\xff[^\0])", data, re.DOTALL)]
+    assert len(scans) == 10
+    for start, stop in scans:
+        cut = data[: (start + stop) // 2] + ending
+        with pytest.raises(dctbg.JpegError):
+            dctbg.read_dct(cut, luma_only=luma_only)
+        assert not salvage(cut, data).valid[0].all()
+    assert np.array_equal(dctbg.read_dct(data[:-2] + ending, luma_only=luma_only).Y, dctbg.read_dct(data).Y)
+
+
+def test_zeros_do_not_complete_the_last_of_three_scans():
+    made = Handmade(64, 64, ((1, 1),) * 3)
+    data = made.header() + made.scan([0]) + made.scan([1]) + made.scan([2])[:-100] + bytes(5000) + EOI
+    with pytest.raises(dctbg.TruncatedJpegError):
+        dctbg.read_dct(data)
+    assert 0 < salvage(data, made.sequential()).valid[2].mean() < 1
+
+
+def test_a_flat_progressive_picture_may_end_its_scans_in_zeros():
+    grey = np.full((240, 320), 128, np.uint8)
+    Image.fromarray(grey).save(file := io.BytesIO(), "JPEG", progressive=True)
+    assert bytes(20) + b"\xff\xc4" in file.getvalue()
+    assert np.array_equal(dctbg.read_dct(file.getvalue()).to_gray(), grey)
 
 
 def test_detectors_refuse_a_partly_read_picture():
