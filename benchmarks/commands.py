@@ -24,6 +24,7 @@ from recordings import record
 
 from dctbg.bench.harness import to_and_fro
 from dctbg.bench.scene import Scene
+from dctbg.detect.calibration import SETTLING_FRAMES
 
 COMMANDS = {
     "scan": "scan",
@@ -128,9 +129,11 @@ def main() -> int:
                 cost, before = 1e9 * long / (count * width * height), costs[command, source]
                 costs[command, source] = cost
                 bounded = command in SAMPLING or (heavy < light + 100 and cost <= 1.5 * before)
+                idle = SETTLING_FRAMES if command == "calibrate" else 0  # frames that it does not count
+                growth = (count - idle) / (count // 10 - idle)
                 times = f"{short:6.2f} s {long:6.2f} s {cost:6.1f} ns a pixel"
                 figure = f"{source:7}{times} {light:5.0f} MB {heavy:5.0f} MB"
-                status |= verdict([(command, figure, long <= 11 * short and bounded)])
+                status |= verdict([(command, figure, long <= 1.1 * growth * short and bounded)])
     return status
 
 
