@@ -1,10 +1,12 @@
 """`dctbg segment`: each frame's foreground, as masks or as outlines on a video."""
 
 import errno
+import io
 import re
 import time
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 
 import click
@@ -104,4 +106,16 @@ def _write_masks(folder: Path, segmented: Segmented) -> None:
             for stale in _masks_in(folder):  # one left over would pass for this run's
                 stale.unlink()
         with atomic_write(folder / f"{frame.index:06}.png") as file:
-            Image.fromarray(found.mask).save(file, "PNG", compress_type=zlib.Z_RLE)
+            file.write(_png(Image.fromarray(found.mask)) if found.mask.any() else _blank_png(found.size))
+
+
+def _png(mask: Image.Image) -> bytes:
+    file = io.BytesIO()
+    mask.save(file, "PNG", compress_type=zlib.Z_RLE)
+    return file.getvalue()
+
+
+@lru_cache(1)
+def _blank_png(size: tuple[int, int]) -> bytes:
+    """Most frames are empty, and coding a mask takes longer than finding it."""
+    return _png(Image.new("L", size))

@@ -33,6 +33,8 @@ def draw_boxes(image: Image.Image, boxes: Iterable[Rectangle], scale: float = 1)
 def outlined(jpeg: bytes, mask: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """A frame as RGB, with the inner edge of its foreground traced."""
     pixels = read_dct(jpeg).to_rgb()
+    if not mask.any():
+        return pixels
     inside = core = mask != 0
     for _ in range(_thickness(mask.shape[1])):
         padded = np.pad(core, 1)

@@ -19,6 +19,7 @@ def test_masks_are_numbered_by_frame_and_show_the_car(dctbg_here):
     assert names == [f"{index:06}.png" for index in range(LENGTH) if index != 3]
     mask, truth = np.asarray(Image.open(f"masks/{CAR_IN_VIEW:06}.png")), scene.mask(CAR_IN_VIEW)
     assert set(np.unique(mask)) == {0, 255}
+    assert np.array_equal(Image.open("masks/000005.png"), np.zeros_like(mask))
     assert ((mask > 0) & truth).sum() > 0.5 * ((mask > 0) | truth).sum()
 
 
