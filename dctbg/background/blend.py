@@ -39,9 +39,10 @@ class Blend:
             lead[quarter] += np.where(winners.any(axis=-1), 1, -1)
         self._pieced = lead < 0
         blocks = grid.cell // 8
-        votes[self._pieced] = _pooled(mosaic.weights, blocks, blocks)[:, self._pieced].T
+        by_cell = mosaic.weights.reshape(-1, grid.rows, blocks, grid.cols, blocks).transpose(1, 3, 0, 2, 4)
+        votes[self._pieced] = by_cell[self._pieced].mean(axis=(2, 3))
         self._corners = _corner_weights(_cell_weights(grid, patches, votes, noise))
-        self._ramps: dict[tuple[int, int], Floats] = {}
+        self._planes = [self._plan(plane) for plane in range(len(grid.subsampling))]
 
     def coverage(self, time: int) -> float:
         """The share of the picture in which one frame shows the background."""
@@ -54,15 +55,10 @@ class Blend:
 
     def weights(self, time: int, plane: int, shape: tuple[int, ...]) -> Floats:
         """One frame's weights for a plane of `shape` blocks."""
-        down, across = self._grid.blocks(plane)
-        rows, cols = self._ramp(self._grid.rows, down), self._ramp(self._grid.cols, across)
-        weights: Floats = rows[: shape[0]] @ self._corners[time] @ cols[: shape[1]].T
-        if self._pieced.any():
-            across_block, down_block = self._grid.subsampling[plane]
-            inside = np.s_[: shape[0], : shape[1]]
-            pieced = self._pieced.repeat(down, axis=0).repeat(across, axis=1)[inside]
-            weights[pieced] = _pooled(self._mosaic.weights[time], down_block, across_block)[inside][pieced]
-        return weights
+        rows, cols, pieced, mosaic_weights = self._planes[plane]
+        weights: Floats = rows @ self._corners[time] @ cols.T
+        weights[pieced] = mosaic_weights[time]
+        return np.ascontiguousarray(weights[: shape[0], : shape[1]])
 
     def mean(self, images: Iterable[DCTImage], exposure: float | None = None) -> DCTImage:
         """The weighted mean of the frames' coefficients, with steps of 1.
@@ -89,19 +85,19 @@ class Blend:
             image.width, image.height, planes, steps, numbers, image.sampling, image.color_space, (JFIF,)
         )
 
-    def _ramp(self, cells: int, blocks: int) -> Floats:
-        """The matrix that interpolates from the two ends of each cell to the middles of its blocks."""
-        if (cells, blocks) not in self._ramps:
-            along = (np.arange(blocks) + 0.5) / blocks
-            ramp = np.kron(np.eye(cells), np.stack([1 - along, along], axis=1))
-            self._ramps[cells, blocks] = ramp.astype(np.float32)
-        return self._ramps[cells, blocks]
+    def _plan(self, plane: int) -> tuple[Floats, Floats, NDArray[np.bool_], Floats]:
+        """A plane's ramps down and across, its blocks where the mosaic won, and their weights by time."""
+        grid, (down, across) = self._grid, self._grid.blocks(plane)
+        pieced = self._pieced.repeat(down, axis=0).repeat(across, axis=1)
+        (row, col), (wide, high) = np.nonzero(pieced), grid.subsampling[plane]
+        luma = [self._mosaic.weights[:, high * row + y, wide * col + x] for y, x in np.ndindex(high, wide)]
+        return _ramp(grid.rows, down), _ramp(grid.cols, across), pieced, np.mean(luma, axis=0)
 
 
-def _pooled(values: Floats, down: int, across: int) -> Floats:
-    """The means of `down` by `across` values in the last two axes."""
-    total = sum(values[..., y::down, x::across] for y, x in np.ndindex(down, across))
-    return np.asarray(total / (down * across))
+def _ramp(cells: int, blocks: int) -> Floats:
+    """The matrix that interpolates from the two ends of each cell to the middles of its blocks."""
+    along = (np.arange(blocks) + 0.5) / blocks
+    return np.kron(np.eye(cells), np.stack([1 - along, along], axis=1)).astype(np.float32)
 
 
 def _cell_weights(grid: Grid, patches: Floats, votes: Floats, noise: Floats) -> Floats:

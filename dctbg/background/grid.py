@@ -104,26 +104,22 @@ class Grid:
 
     def pixels(self, patches: Floats) -> Floats:
         """The inverse transform of `(count, patch_length)`, to `(count, planes, side, side)`."""
-        keep, count, start = self.keep, len(patches), 0
-        cosines = np.cos(np.pi / keep * np.outer(np.arange(keep), np.arange(keep) + 0.5)) / 2
-        cosines[0] /= math.sqrt(2)
-        planes = []
-        for plane, (across, down) in enumerate(self.subsampling):
-            basis = (np.kron(cosines, cosines) / self._scale(plane)).astype(np.float32)
-            rows, cols = self.blocks(plane)
-            blocks = patches[:, start : start + self._length(plane)].reshape(count, rows * cols, keep**2)
-            tiles = (blocks @ basis).reshape(count, rows, cols, keep, keep)
-            samples = tiles.swapaxes(2, 3).reshape(count, rows * keep, cols * keep)
-            planes.append(samples.repeat(down, axis=1).repeat(across, axis=2))
-            start += self._length(plane)
-        return np.stack(planes, axis=1)
+        planes, side, start = len(self.subsampling), self.cell // 8 * self.keep, 0
+        pixels = np.empty((len(patches), planes, side * side), np.float32)
+        for plane, patterns in enumerate(self._patterns):
+            np.matmul(patches[:, start : start + len(patterns)], patterns, out=pixels[:, plane])
+            start += len(patterns)
+        return pixels.reshape(-1, planes, side, side)
 
     def patches(self, pixels: Floats) -> Floats:
         """The forward transform, which undoes `pixels`."""
-        if not len(pixels):  # spares building the matrix
-            return np.empty((0, self.patch_length), np.float32)
-        patches: Floats = pixels.reshape(len(pixels), -1) @ self._forward
-        return patches
+        planes = pixels.reshape(len(pixels), len(self.subsampling), self._patterns[0].shape[1])
+        return np.hstack(
+            [
+                planes[:, plane] @ patterns.T / energy(patterns)
+                for plane, patterns in enumerate(self._patterns)
+            ]
+        )
 
     def paste(self, patches: Floats, cells: NDArray[np.bool_], planes: list[Floats]) -> None:
         """Undo `cut` in some cells: write `(rows, cols, patch_length)` over the lowest coefficients."""
@@ -138,9 +134,18 @@ class Grid:
             start += self._length(plane)
 
     @cached_property
-    def _forward(self) -> Floats:
-        patterns = self.pixels(np.eye(self.patch_length, dtype=np.float32)).reshape(self.patch_length, -1)
-        return patterns.T / energy(patterns)
+    def _patterns(self) -> list[Floats]:
+        """For each plane, the pixels that each of a patch's values stands for."""
+        keep, patterns = self.keep, []
+        cosines = np.cos(np.pi / keep * np.outer(np.arange(keep), np.arange(keep) + 0.5)) / 2
+        cosines[0] /= math.sqrt(2)
+        for plane, (across, down) in enumerate(self.subsampling):
+            rows, cols = self.blocks(plane)
+            vertical = np.kron(np.eye(rows), cosines.repeat(down, axis=1)).reshape(rows, keep, -1)
+            horizontal = np.kron(np.eye(cols), cosines.repeat(across, axis=1)).reshape(cols, keep, -1)
+            both = np.einsum("rvy,cux->rcvuyx", vertical / self._scale(plane), horizontal)
+            patterns.append(both.reshape(self._length(plane), -1).astype(np.float32))
+        return patterns
 
     def _length(self, plane: int) -> int:
         return math.prod(self.blocks(plane)) * self.keep**2

@@ -6,6 +6,7 @@ import struct
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import IO, Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
@@ -46,10 +47,15 @@ class Layout(NamedTuple):
 
 
 def _layout(picture: Header | DCTImage) -> Layout:
-    h, v = picture.sampling[0]
-    ratios = tuple((h / across, v / down) for across, down in picture.sampling)
-    name = next((name for name, known in SUBSAMPLINGS.items() if known == ratios), None)
-    return Layout(picture.width, picture.height, name if picture.color_space in ("gray", "YCbCr") else None)
+    is_usual = picture.color_space in ("gray", "YCbCr")
+    return Layout(picture.width, picture.height, _sampling_name(picture.sampling) if is_usual else None)
+
+
+@lru_cache
+def _sampling_name(factors: tuple[tuple[int, int], ...]) -> str | None:
+    h, v = factors[0]
+    ratios = tuple((h / across, v / down) for across, down in factors)
+    return next((name for name, known in SUBSAMPLINGS.items() if known == ratios), None)
 
 
 class Sample:
