@@ -28,6 +28,10 @@ def streamed_plane(blocks, image, index):
     return grid.swapaxes(1, 2).reshape(rows * v, cols * h, 8, 8)[: shown[0], : shown[1]]
 
 
+def heads_agree(heads, blocks):
+    return np.array_equal(heads[..., :15], blocks[..., :15])
+
+
 def attempt(function, *arguments, **options):
     with suppress(dctbg.JpegError):
         return function(*arguments, **options)
@@ -45,11 +49,13 @@ def check_decoders(data):
         attempt(dctbg.read_dct, exact, luma_only=True, dequantize=True, max_pixels=MAX_PIXELS)
         image = attempt(dctbg.read_dct, exact, max_pixels=MAX_PIXELS)
         partial = attempt(dctbg.read_dct, exact, partial=True, max_pixels=MAX_PIXELS)
+        heads = attempt(DECODER.blocks, exact, only_heads=True)
         blocks = attempt(DECODER.blocks, exact)
     finally:
         _cpu.set_level(before)
 
     assert image is not None or blocks is None
+    assert heads is None if blocks is None else heads_agree(heads, blocks)
     if image is not None:
         assert all(mask.all() for mask in partial.valid)
         assert all(map(np.array_equal, image.planes, partial.planes))

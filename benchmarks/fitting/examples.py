@@ -6,14 +6,13 @@ from labelled import FOREGROUND, UNSCORED, Footage
 from training import Example
 
 from dctbg.detect.cues._model import CueModel
-from dctbg.jpeg._decoder import Decoder
 
 PRESENCE = 5  # a fifth of a cell counts as some foreground for certain
 EDGE_PLACES = 1500  # at most, from one frame
 
 
 def model_with(networks):
-    return CueModel(Decoder(), 25, 0.5, networks)
+    return CueModel(networks)
 
 
 def squares(labels, side, places):

@@ -10,12 +10,12 @@ Every block is examined in every frame. Learning is slow anyway, so each frame t
 
 cimport cython
 from libc.math cimport ceil, sqrtf
-from libc.stdint cimport int8_t, int16_t, int32_t, uint32_t
+from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from dctbg._cpu cimport simd_void, baseline_void, use_simd
 from dctbg.detect._model cimport EVIDENCE_UNIT, Model
-from dctbg.detect._regions cimport Run
+from dctbg.detect._regions cimport Region, Run
 from dctbg.ops._kernels cimport (
     CORRELATION_BINS,
     SNR_BINS,
@@ -30,6 +30,7 @@ from dctbg.ops._kernels cimport (
 import numpy as np
 
 from dctbg.detect.planes import image_from_mcus
+from dctbg.jpeg.limits import MAX_BYTES, MAX_PIXELS
 
 
 cdef extern from *:
@@ -85,12 +86,13 @@ cdef class CorrelationModel(Model):
     cdef int32_t* product  # with `coarse`
     cdef int32_t* to_unit  # the factor, times 256, that gives a block of the band the length UNIT
     cdef int16_t* outline
+    cdef uint8_t* changed  # 1 where a block changed just now; set on foreground only
     cdef Py_ssize_t band_start, band_stop
     cdef int16_t* band  # its MCUs, as they came
     cdef double period  # seconds since that band's last lesson
 
-    def __init__(self, decoder, fps, sensitivity, table):
-        super().__init__(decoder, fps, sensitivity)
+    def __init__(self, table, fps=25, sensitivity=0.5, limits=(MAX_PIXELS, MAX_BYTES)):
+        super().__init__(fps, sensitivity, limits)
         odds = np.clip(-table.log_odds, -32, 32)
         # The prior leaves unsure blocks unsure, so that their neighbours decide them.
         odds += TIE_BREAK + PRIOR_RANGE * (sensitivity - EVEN_ODDS) * np.tanh(np.abs(odds) / 2)
@@ -116,8 +118,22 @@ cdef class CorrelationModel(Model):
         self.product = <int32_t*>self.working(cells, np.int32)
         self.to_unit = <int32_t*>self.working(cells, np.int32)
         self.outline = <int16_t*>self.working((cells, OUTLINE), np.int16)
+        self.changed = <uint8_t*>self.working(cells, np.uint8)
         self.band = <int16_t*>self.working((self.mcu_count, self.layout.mcu_blocks, 64), np.int16)
         return 0
+
+    cdef int32_t* raster_places(self) except NULL:
+        """Each luma block's raster index, in scan order. Padding blocks get one past the last index."""
+        cdef int32_t* places = <int32_t*>self.working(self.mcu_count * self.mcu_luma, np.int32)
+        cdef Py_ssize_t mcu, block, row, col, across = self.layout.h[0], down = self.layout.v[0]
+        for mcu in range(self.mcu_count):
+            for block in range(self.mcu_luma):
+                row = mcu // self.layout.mcu_cols * down + block // across
+                col = mcu % self.layout.mcu_cols * across + block % across
+                if row >= self.block_rows or col >= self.block_cols:
+                    row, col = self.block_rows, 0
+                places[mcu * self.mcu_luma + block] = row * self.block_cols + col
+        return places
 
     cdef void prepare(self) noexcept nogil:
         memcpy(self.steps, self.layout.quant, sizeof(self.steps))
@@ -159,6 +175,8 @@ cdef class CorrelationModel(Model):
             weigh_baseline(self)
 
     cdef void judge_motion(self) noexcept nogil:
+        """A region moves if one of its blocks in sixteen has changed, and more than one."""
+        cdef Region* region
         cdef Py_ssize_t i, cell
         cdef float change, noise, light
         cdef Run run
@@ -169,7 +187,20 @@ cdef class CorrelationModel(Model):
                 noise = CHANGE_THRESHOLD * max(self.variance[cell], self.floor)
                 light = UNEVEN_LIGHT * (self.brightness[cell] + 1024)
                 self.changed[cell] = change > self.change_scale * (noise + light * light)
-        Model.judge_motion(self)
+        self.regions.count_changes(self.changed)
+        for i in range(self.regions.count):
+            region = self.regions.regions + i
+            region.moving = region.changed >= 2 and 16 * region.changed >= region.area
+
+    cdef int paint(self, uint8_t* mask) except -1:
+        cdef Py_ssize_t i, y, left, right, width = self.layout.width
+        cdef Run run
+        for i in range(self.regions.run_count):
+            run = self.regions.runs[i]
+            left, right = 8 * run.start, min(8 * run.stop, width)
+            for y in range(8 * run.row, min(8 * (run.row + 1), self.layout.height)):
+                memset(mask + y * width + left, 255, right - left)
+        return 0
 
     cdef void learn(self) noexcept nogil:
         if use_simd():

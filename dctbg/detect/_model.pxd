@@ -1,4 +1,4 @@
-from libc.stdint cimport int16_t, int32_t, uint8_t
+from libc.stdint cimport int16_t, uint8_t
 
 from dctbg.detect._cut cimport GridCut
 from dctbg.detect._regions cimport Regions
@@ -9,8 +9,8 @@ cdef enum:
 
 
 cdef class Model:
-    cdef Decoder decoder
-    cdef list idle_decoders  # copies of it, shared with other models
+    cdef tuple limits  # a Decoder's: max_pixels and max_bytes
+    cdef list idle_decoders  # shared with other models
     cdef double frame_time  # seconds between frames that carry no time
     cdef double sensitivity  # 0 to 1
 
@@ -25,9 +25,9 @@ cdef class Model:
     # The frame in hand.
     cdef double dt  # seconds since the last good frame; positive, and at most MAX_GAP
     cdef bint with_mask
+    cdef bint only_heads  # of its blocks are wanted; `prepare` may set this
     cdef int16_t* evidence
     cdef uint8_t* labels  # 1 on foreground
-    cdef uint8_t* changed  # 1 where a cell changed just now; read on foreground only
     cdef int edge_weight
     cdef GridCut cut
     cdef Regions regions
@@ -40,11 +40,11 @@ cdef class Model:
     cdef readonly dict state
     cdef list scratch
 
+    cdef Decoder borrow_decoder(self)
     cdef int read(self, Decoder decoder, object picture, double time) except -1
     cdef int restart(self, const Layout* layout) except -1
     cdef void* kept(self, str name, object shape, object dtype) except NULL
     cdef void* working(self, object shape, object dtype) except NULL
-    cdef int32_t* raster_places(self) except NULL
 
     # For subclasses, in the order of their calls.
     cdef Py_ssize_t choose_scale(self) noexcept

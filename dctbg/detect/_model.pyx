@@ -7,12 +7,10 @@ Kept arrays may come from a file: any values in them must be safe.
 """
 
 from libc.math cimport NAN
-from libc.stdint cimport int16_t, int32_t, uint8_t
+from libc.stdint cimport int16_t, uint8_t
 from libc.string cimport memset
 
-from dctbg.detect._regions cimport Region, Run
-
-from copy import copy
+from dctbg.jpeg._scans cimport discard
 
 import numpy as np
 
@@ -26,16 +24,16 @@ cdef dict IDLE_DECODERS = {}
 
 
 cdef class Model:
-    def __init__(self, Decoder decoder not None, double fps, double sensitivity):
-        self.decoder = decoder
-        self.idle_decoders = IDLE_DECODERS.setdefault((decoder.max_pixels, decoder.max_bytes), [])
+    def __init__(self, double fps, double sensitivity, tuple limits not None):
+        self.limits = limits
+        self.idle_decoders = IDLE_DECODERS.setdefault(limits, [])
         self.frame_time = 1 / fps
         self.sensitivity = sensitivity
         self.edge_weight = EVIDENCE_UNIT
 
     def step(self, picture, double time, bint with_mask):
         """Detect in one picture and learn from it. `time` is NaN if it has none."""
-        cdef Decoder decoder = self.idle_decoders.pop() if self.idle_decoders else copy(self.decoder)
+        cdef Decoder decoder = self.borrow_decoder()
         self.with_mask = with_mask
         try:
             self.read(decoder, picture, time)
@@ -63,23 +61,29 @@ cdef class Model:
             self.size, self.scale, evidence, self.regions.packed_runs(), self.regions.packed_regions(), mask
         )
 
+    cdef Decoder borrow_decoder(self):
+        return self.idle_decoders.pop() if self.idle_decoders else Decoder(*self.limits)
+
     cdef int read(self, Decoder decoder, object picture, double time) except -1:
         decoder.open(picture)
         if self.geometry is None or not same_geometry(&self.layout, &decoder.layout):
-            decoder.stream(ignore_blocks, NULL)  # a damaged header must not cost the model
+            decoder.stream(discard, NULL, True)  # a damaged header must not cost the model
             self.restart(&decoder.layout)
         self.layout = decoder.layout
         cdef double gap = time - self.time
         self.dt = min(max(gap if gap > 0 else self.frame_time, MIN_GAP), MAX_GAP)
         self.prepare()
-        decoder.stream(measure_blocks, <void*>self)
+        decoder.stream(measure_blocks, <void*>self, self.only_heads)
         return 0
 
     def geometry_of(self, picture):
         """The geometry that a picture would give the model. A damaged one raises."""
-        self.decoder.open(picture)
-        self.decoder.stream(ignore_blocks, NULL)
-        return describe(&self.decoder.layout)
+        cdef Decoder decoder = self.borrow_decoder()
+        try:
+            decoder.check(picture)
+            return describe(&decoder.layout)
+        finally:
+            self.idle_decoders.append(decoder)
 
     def seed(self, picture):
         """Start afresh from a picture of the empty scene."""
@@ -94,9 +98,9 @@ cdef class Model:
         arrays = {"size": np.array([width, height]), "sampling": np.array(sampling), "clock": np.array(clock)}
         return arrays | {f"model_{name}": array.copy() for name, array in self.state.items()}
 
-    def restore(self, arrays, max_pixels):
+    def restore(self, arrays):
         """Continue from a snapshot. Its values are copied into arrays made here, so no shape is trusted."""
-        cdef Layout layout = checked_layout(arrays["size"].tolist(), arrays["sampling"].tolist(), max_pixels)
+        cdef Layout layout = checked_layout(arrays["size"].tolist(), arrays["sampling"].tolist(), self.limits[0])
         frames, age, seeded, time = arrays["clock"].tolist()
         if not (frames >= 0 and age >= 0):
             raise ValueError("its clock is negative")
@@ -125,7 +129,6 @@ cdef class Model:
         self.state, self.scratch = {}, []
         self.evidence = <int16_t*>self.working(self.count, np.int16)
         self.labels = <uint8_t*>self.working(self.count, np.uint8)
-        self.changed = <uint8_t*>self.working(self.count, np.uint8)
         self.allocate()
         self.geometry = describe(layout)
         return 0
@@ -145,19 +148,6 @@ cdef class Model:
         self.scratch.append(memory[skip:skip + size].view(dtype).reshape(shape))
         return &view[skip]
 
-    cdef int32_t* raster_places(self) except NULL:
-        """Each luma block's raster index, in scan order. Padding blocks get one past the last index."""
-        cdef int32_t* places = <int32_t*>self.working(self.mcu_count * self.mcu_luma, np.int32)
-        cdef Py_ssize_t mcu, block, row, col, across = self.layout.h[0], down = self.layout.v[0]
-        for mcu in range(self.mcu_count):
-            for block in range(self.mcu_luma):
-                row = mcu // self.layout.mcu_cols * down + block // across
-                col = mcu % self.layout.mcu_cols * across + block % across
-                if row >= self.block_rows or col >= self.block_cols:
-                    row, col = self.block_rows, 0
-                places[mcu * self.mcu_luma + block] = row * self.block_cols + col
-        return places
-
     cdef Py_ssize_t choose_scale(self) noexcept:
         return 1
 
@@ -175,24 +165,11 @@ cdef class Model:
         """Fill `evidence`."""
 
     cdef void judge_motion(self) noexcept nogil:
-        """A region moves if one of its cells in sixteen has `changed`, and more than one."""
-        cdef Py_ssize_t i
-        cdef Region* region
-        self.regions.count_changes(self.changed)
-        for i in range(self.regions.count):
-            region = self.regions.regions + i
-            region.moving = region.changed >= 2 and 16 * region.changed >= region.area
+        """Set each region's `moving`."""
 
     cdef int paint(self, uint8_t* mask) except -1:
-        """Set the foreground to 255 in a mask of zeros. This paints whole cells."""
-        cdef Py_ssize_t i, y, left, right, width = self.layout.width, side = 8 * self.scale
-        cdef Run run
-        for i in range(self.regions.run_count):
-            run = self.regions.runs[i]
-            left, right = side * run.start, min(side * run.stop, width)
-            for y in range(side * run.row, min(side * (run.row + 1), self.layout.height)):
-                memset(mask + y * width + left, 255, right - left)
-        return 0
+        """Set the foreground to 255 in a mask of zeros."""
+        raise NotImplementedError
 
     cdef void learn(self) noexcept nogil:
         """Update the kept arrays."""
@@ -204,10 +181,6 @@ cdef class Model:
 
 cdef void measure_blocks(void* model, const int16_t* blocks, Py_ssize_t first, Py_ssize_t n) noexcept nogil:
     (<Model>model).measure(blocks, first, n)
-
-
-cdef void ignore_blocks(void* _model, const int16_t* _blocks, Py_ssize_t _at, Py_ssize_t _n) noexcept nogil:
-    pass
 
 
 cdef bint same_geometry(const Layout* a, const Layout* b) noexcept:

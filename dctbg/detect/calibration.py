@@ -10,7 +10,6 @@ from dctbg.detect._correlation import CorrelationModel
 from dctbg.detect.planes import planes_from_mcus
 from dctbg.frame import Frame
 from dctbg.jpeg import read_dct
-from dctbg.jpeg._decoder import Decoder
 from dctbg.ops import MatchTable
 
 SETTLING_FRAMES = 8
@@ -27,7 +26,7 @@ class Calibration:
         self.matches = MatchTable.histogram([], [])
         self.mismatches = self.matches.copy()
         undecided = MatchTable(self.matches + 1, self.mismatches + 1)  # the model learns alike with any table
-        self._model = CorrelationModel(Decoder(), fps, 0.5, undecided)
+        self._model = CorrelationModel(undecided, fps)
         self._rng = np.random.default_rng(0)
 
     def add(self, frame: Frame, empty: NDArray[np.bool_] | bool = True) -> None:

@@ -16,7 +16,6 @@ from dctbg.detect.detection import Detection
 from dctbg.detect.planes import resampled
 from dctbg.frame import Frame
 from dctbg.jpeg import read_dct
-from dctbg.jpeg._decoder import Decoder
 from dctbg.jpeg.image import DCTImage
 from dctbg.jpeg.limits import MAX_BYTES, MAX_PIXELS
 from dctbg.ops import MatchTable
@@ -62,12 +61,12 @@ class Detector:
         self._max_pixels = max_pixels
         self._lock = threading.Lock()
 
-        decoder = Decoder(max_pixels=max_pixels, max_bytes=max_bytes)
+        limits = max_pixels, max_bytes
         self._model: Model
         if cues == "all":
-            self._model = CueModel(decoder, fps, sensitivity, default_networks())
+            self._model = CueModel(default_networks(), fps, sensitivity, limits)
         else:
-            self._model = CorrelationModel(decoder, fps, sensitivity, self._table or MatchTable.default())
+            self._model = CorrelationModel(self._table or MatchTable.default(), fps, sensitivity, limits)
 
         if isinstance(background, str | os.PathLike):
             background = read_dct(background, max_pixels=max_pixels, max_bytes=max_bytes)
@@ -121,7 +120,7 @@ class Detector:
                 max_bytes=max_bytes,
             )
             if "size" in arrays:
-                detector._model.restore(arrays, max_pixels)
+                detector._model.restore(arrays)
                 detector._awaits_first_frame = bool(arrays["awaits_first_frame"])
         return detector
 
@@ -132,7 +131,7 @@ class Detector:
             raise ValueError(f"{path} was saved with cues={saved._settings['cues']!r}")
         if saved._model.geometry is not None:
             with self._lock:
-                self._model.restore(saved._model.snapshot(), self._max_pixels)
+                self._model.restore(saved._model.snapshot())
                 self._awaits_first_frame = saved._awaits_first_frame
 
     def _fit_background_to(self, picture: object) -> None:

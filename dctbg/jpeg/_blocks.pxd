@@ -51,3 +51,12 @@ cdef inline void clear_block(int16_t* block, bint wide) noexcept nogil:
             (<Wide*>block)[k] = wide_from(0)
         else:
             (<Narrow*>block)[k] = narrow_from(0)
+
+
+cdef inline void clear_values(int16_t* values, Py_ssize_t count, bint wide) noexcept nogil:
+    """The count must be a multiple of 16."""
+    cdef Py_ssize_t index
+    for index in range(count >> 6):
+        clear_block(values + 64 * index, wide)
+    for index in range(count >> 6 << 3, count >> 3):
+        (<Narrow*>values)[index] = narrow_from(0)

@@ -11,17 +11,17 @@ cdef struct Layout:
 
 # Receives `mcu_count` whole MCUs of `mcu_blocks` blocks each: luma row by row, then Cb, then Cr. A block is
 # 64 quantised values in zigzag order, with an absolute DC, aligned to 32 bytes. Every MCU comes once, in
-# order, padding blocks included.
+# order, padding blocks included. With `only_heads`, a block is HEAD values, of which the last means nothing.
 ctypedef void (*Sink)(
     void* context, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count
 ) noexcept nogil
 
 cdef class Decoder:
     cdef Layout layout
-    cdef readonly int64_t max_pixels, max_bytes
+    cdef int64_t max_pixels, max_bytes
     cdef object scans   # a ScanReader
     cdef list planes    # if the picture is held as whole planes
     cdef bint is_open
 
     cdef int open(self, object picture) except -1
-    cdef int stream(self, Sink sink, void* context) except -1
+    cdef int stream(self, Sink sink, void* context, bint only_heads) except -1

@@ -3,8 +3,9 @@
 
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport uintptr_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memmove
 
+from dctbg.jpeg._lanes cimport HEAD, keep_heads
 from dctbg.jpeg._markers cimport MAX_MCU_BLOCKS, Picture, Scan, color_space, divide_up
 from dctbg.jpeg._planes cimport Plane, Planes, gather_mcu
 from dctbg.jpeg._scans cimport ScanReader, discard
@@ -33,9 +34,6 @@ cdef class Decoder:
         self.max_pixels, self.max_bytes = max_pixels, max_bytes
         self.scans = ScanReader(False)
 
-    def __reduce__(self):
-        return Decoder, (self.max_pixels, self.max_bytes)
-
     cdef int open(self, object picture) except -1:
         """Take in JPEG bytes or a DCTImage, and fill `layout`."""
         self.is_open, self.planes = False, None
@@ -46,28 +44,30 @@ cdef class Decoder:
         self.is_open = True
         return 0
 
-    cdef int stream(self, Sink sink, void* context) except -1:
+    cdef int stream(self, Sink sink, void* context, bint only_heads) except -1:
         """Send the open picture to a sink, without the GIL. Damage may show only after some strips."""
         if not self.is_open:
             raise RuntimeError("no picture is open")
         if self.planes is None:
+            keep_heads((<ScanReader>self.scans).lanes, only_heads)
             return (<ScanReader>self.scans).stream(Output(NULL, sink, context, 0))
-        return stream_planes(&self.layout, self.planes, sink, context)
+        return stream_planes(&self.layout, self.planes, sink, context, only_heads)
 
     def check(self, picture):
         """Decode a picture and keep nothing. Raises JpegError if it is damaged."""
         self.open(picture)
-        self.stream(discard, NULL)
+        self.stream(discard, NULL, True)
 
-    def blocks(self, picture):
-        """All that a sink would receive, as `(mcu_rows, mcu_cols, mcu_blocks, 64)`."""
+    def blocks(self, picture, bint only_heads=False):
+        """All that a sink would receive, as `(mcu_rows, mcu_cols, mcu_blocks, 64 or HEAD)`."""
         self.open(picture)
-        blocks = np.empty((self.layout.mcu_rows, self.layout.mcu_cols, self.layout.mcu_blocks, 64), np.int16)
+        cdef Py_ssize_t size = HEAD if only_heads else 64
+        blocks = np.empty((self.layout.mcu_rows, self.layout.mcu_cols, self.layout.mcu_blocks, size), np.int16)
         cdef Py_buffer view
         PyObject_GetBuffer(blocks, &view, PyBUF_SIMPLE)
-        cdef Collector collector = Collector(<int16_t*>view.buf, 64 * self.layout.mcu_blocks)
+        cdef Collector collector = Collector(<int16_t*>view.buf, size * self.layout.mcu_blocks)
         PyBuffer_Release(&view)
-        self.stream(collect, &collector)
+        self.stream(collect, &collector, only_heads)
         return blocks
 
 
@@ -161,7 +161,7 @@ cdef bint lay_out_image(Layout* layout, image) except -1:
     return lay_out(layout, image.width, image.height)
 
 
-cdef int stream_planes(const Layout* layout, list arrays, Sink sink, void* context) except -1:
+cdef int stream_planes(const Layout* layout, list arrays, Sink sink, void* context, bint only_heads) except -1:
     cdef Scan scan
     cdef Planes planes
     cdef Py_buffer view
@@ -180,6 +180,8 @@ cdef int stream_planes(const Layout* layout, list arrays, Sink sink, void* conte
             count = min(STRIP_BLOCKS // layout.mcu_blocks, layout.mcu_cols * layout.mcu_rows - first)
             for index in range(count):
                 gather_mcu(&planes, first + index, strip + 64 * layout.mcu_blocks * index)
+            for index in range(count * layout.mcu_blocks if only_heads else 0):
+                memmove(strip + HEAD * index, strip + 64 * index, HEAD * sizeof(int16_t))
             sink(context, strip, first, count)
             first += count
     return 0

@@ -19,6 +19,10 @@ cdef enum:
     PARKING = BUFFER - BURST_BLOCKS * 64
     CAPACITY = PARKING - BURST_BLOCKS * 64
 
+    # A block's head is its first coefficients in zigzag order, and one last place for all the others.
+    HEAD_SHIFT = 2
+    HEAD = 64 >> HEAD_SHIFT
+
     RESTART_TABLE = MAX_COMPONENTS * TABLE_KINDS  # all zeros: sends a lane the slow way at each restart
 
 cdef struct Cursor:
@@ -36,13 +40,14 @@ cdef struct Lanes:
     Step steps[(RESTART_TABLE + 1) * TABLE_SIZE]
     int16_t blocks[LANES][BUFFER]
     uint16_t table_at[BUFFER]  # by coefficients filled: where in `steps` the next table begins
-    uint16_t natural[BUFFER]   # by coefficient: its place in natural order
+    uint16_t places[BUFFER]    # by coefficient: where it goes in natural order, or else among the heads
     Lane lane[LANES]
     Code dc[MAX_COMPONENTS]
     Code ac[MAX_COMPONENTS]
     const Coded* coded
     const uint8_t* data        # coded.data
-    bint in_natural_order
+    bint by_places             # or else each coefficient goes to its own index
+    int shift                  # from a count of coefficients to the room that they take: 0 or HEAD_SHIFT
 
     Py_ssize_t mcu_size        # in coefficients
     Py_ssize_t period          # after how many coefficients the same tables come round again
@@ -53,6 +58,16 @@ cdef struct Lanes:
     void* allocation
 
 cdef Lanes* new_lanes(bint in_natural_order) except NULL
+cdef void keep_heads(Lanes* lanes, bint only) noexcept nogil
 cdef int prepare(Lanes* lanes, const Scan* scan, Py_ssize_t restart_period) except -1
 cdef void burst(Lanes* lanes) noexcept nogil
 cdef void walk(Lanes* lanes, Py_ssize_t number, Cursor until) noexcept nogil
+
+
+cdef inline int16_t* block_at(Lanes* lanes, Py_ssize_t number, Py_ssize_t filled) noexcept nogil:
+    """The block that a lane begins once it has filled whole blocks of that many coefficients."""
+    return &lanes.blocks[number][filled >> lanes.shift]
+
+
+cdef inline Py_ssize_t place(const Lanes* lanes, Py_ssize_t index, bint by_places) noexcept nogil:
+    return lanes.places[index] if by_places else index

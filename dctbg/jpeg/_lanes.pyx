@@ -42,11 +42,18 @@ cdef Lanes* new_lanes(bint in_natural_order) except NULL:
     cdef Lanes* lanes = <Lanes*>((<uintptr_t>allocation + 63) & ~<uintptr_t>63)
     cdef Py_ssize_t index
     lanes.allocation = allocation
-    lanes.in_natural_order = in_natural_order
-    if in_natural_order:
-        for index in range(BUFFER):
-            lanes.natural[index] = (index & ~63) + zigzag[index & 63]
+    lanes.by_places = in_natural_order
+    for index in range(BUFFER):
+        if in_natural_order or index >= PARKING:  # what parked lanes write must stay clear of whole blocks
+            lanes.places[index] = (index & ~63) + zigzag[index & 63]
+        else:
+            lanes.places[index] = (index >> 6) * HEAD + min(index & 63, HEAD - 1)
     return lanes
+
+
+cdef void keep_heads(Lanes* lanes, bint only) noexcept nogil:
+    """Between scans, and not in natural order: whether to keep only heads, which take far less cache."""
+    lanes.by_places, lanes.shift = only, HEAD_SHIFT * only
 
 
 cdef int prepare(Lanes* lanes, const Scan* scan, Py_ssize_t restart_period) except -1:
@@ -127,7 +134,7 @@ cdef baseline_void slow_step(Lanes* lanes, Py_ssize_t number) noexcept nogil:
     cdef Py_ssize_t block_end = (at.filled | 63) + 1
     if not found or size > LARGEST_SIZE:
         if is_dc:
-            lanes.blocks[number][at.filled] = DC_TAG
+            block_at(lanes, number, at.filled)[0] = DC_TAG
         at.position += LONGEST_CODE
         at.filled = block_end + 1
         return
@@ -135,7 +142,7 @@ cdef baseline_void slow_step(Lanes* lanes, Py_ssize_t number) noexcept nogil:
     if size or is_dc:
         at.filled += (symbol >> 4) + 1
         value = signed_value(window << length, size) + is_dc * DC_TAG
-        lanes.blocks[number][place(lanes, at.filled - 1, lanes.in_natural_order)] = <int16_t>value
+        lanes.blocks[number][place(lanes, at.filled - 1, lanes.by_places)] = <int16_t>value
     else:
         at.filled = min(at.filled + 16, block_end) if symbol == SIXTEEN_ZEROS else block_end
 
@@ -146,10 +153,6 @@ cdef inline bint restart(const Coded* coded, Lane* lane) noexcept nogil:
     lane.at.position = coded.starts[lane.next_piece]
     lane.next_piece = min(lane.next_piece + 1, coded.count)
     return kept_within
-
-
-cdef inline Py_ssize_t place(const Lanes* lanes, Py_ssize_t index, bint natural) noexcept nogil:
-    return lanes.natural[index] if natural else index
 
 
 # A running lane's share of the registers.
@@ -192,7 +195,7 @@ cdef inline void suspend(Lanes* lanes, Py_ssize_t number, const Registers* lane)
 
 
 cdef inline void step(
-    Lanes* lanes, Py_ssize_t number, Registers* lane, bint natural, bint reload
+    Lanes* lanes, Py_ssize_t number, Registers* lane, bint by_places, bint reload
 ) noexcept nogil:
     cdef Step now = lane.next
     if rarely(now == 0):
@@ -200,9 +203,9 @@ cdef inline void step(
         slow_step(lanes, number)
         lane[0] = resume(lanes, number)
         return
-    cdef Py_ssize_t first_place = place(lanes, opaque(lane.last + <uint8_t>(now >> FIRST_ADVANCE)), natural)
+    cdef Py_ssize_t first_place = place(lanes, opaque(lane.last + <uint8_t>(now >> FIRST_ADVANCE)), by_places)
     lane.last += <uint8_t>(now >> ADVANCE)
-    cdef Py_ssize_t last_place = place(lanes, lane.last, natural)
+    cdef Py_ssize_t last_place = place(lanes, lane.last, by_places)
     cdef int last_value = (lane.window >> (-now & (WINDOW_BITS - 1))) + (now >> LAST_BASE)
     lane.last |= <uint32_t>now >> FINISH
     lane.window <<= now & (WINDOW_BITS - 1)
@@ -218,35 +221,35 @@ cdef inline void step(
     lanes.blocks[number][last_place] = <int16_t>last_value
 
 
-cdef inline void step_all(Lanes* lanes, Registers* registers, bint natural, bint reload) noexcept nogil:
-    step(lanes, 0, &registers[0], natural, reload)
-    step(lanes, 1, &registers[1], natural, reload)
-    step(lanes, 2, &registers[2], natural, reload)
-    step(lanes, 3, &registers[3], natural, reload)
+cdef inline void step_all(Lanes* lanes, Registers* registers, bint by_places, bint reload) noexcept nogil:
+    step(lanes, 0, &registers[0], by_places, reload)
+    step(lanes, 1, &registers[1], by_places, reload)
+    step(lanes, 2, &registers[2], by_places, reload)
+    step(lanes, 3, &registers[3], by_places, reload)
 
 
-cdef inline void run_alone(Lanes* lanes, Py_ssize_t number, bint natural) noexcept nogil:
+cdef inline void run_alone(Lanes* lanes, Py_ssize_t number, bint by_places) noexcept nogil:
     cdef Registers lane = resume(lanes, number)
     for _ in range(BURST_ROUNDS * ROUND_STEPS):
-        step(lanes, number, &lane, natural, True)
+        step(lanes, number, &lane, by_places, True)
     suspend(lanes, number, &lane)
 
 
-cdef inline void run_burst(Lanes* lanes, bint natural) noexcept nogil:
+cdef inline void run_burst(Lanes* lanes, bint by_places) noexcept nogil:
     cdef Registers registers[LANES]
     cdef Py_ssize_t number
     if WINDOW_BITS < 64:  # 32-bit CPUs have registers for only one lane at a time
         for number in range(LANES):
-            run_alone(lanes, number, natural)
+            run_alone(lanes, number, by_places)
         return
     registers[0] = resume(lanes, 0)
     registers[1] = resume(lanes, 1)
     registers[2] = resume(lanes, 2)
     registers[3] = resume(lanes, 3)
     for _ in range(BURST_ROUNDS):
-        step_all(lanes, registers, natural, False)
-        step_all(lanes, registers, natural, False)
-        step_all(lanes, registers, natural, True)
+        step_all(lanes, registers, by_places, False)
+        step_all(lanes, registers, by_places, False)
+        step_all(lanes, registers, by_places, True)
     suspend(lanes, 0, &registers[0])
     suspend(lanes, 1, &registers[1])
     suspend(lanes, 2, &registers[2])
@@ -254,14 +257,14 @@ cdef inline void run_burst(Lanes* lanes, bint natural) noexcept nogil:
 
 
 cdef baseline_void burst_baseline(Lanes* lanes) noexcept nogil:
-    if lanes.in_natural_order:
+    if lanes.by_places:
         run_burst(lanes, True)
     else:
         run_burst(lanes, False)
 
 
 cdef simd_void burst_simd(Lanes* lanes) noexcept nogil:
-    if lanes.in_natural_order:
+    if lanes.by_places:
         run_burst(lanes, True)
     else:
         run_burst(lanes, False)
@@ -290,27 +293,27 @@ cdef void burst(Lanes* lanes) noexcept nogil:
 
 
 cdef inline bint step_towards(
-    Lanes* lanes, Py_ssize_t number, Registers* lane, Cursor until, bint natural, bint reload
+    Lanes* lanes, Py_ssize_t number, Registers* lane, Cursor until, bint by_places, bint reload
 ) noexcept nogil:
     if position(lanes, number, lane) >= until.position or lane.last + 1 >= until.filled:
         return False
-    step(lanes, number, lane, natural, reload)
+    step(lanes, number, lane, by_places, reload)
     return True
 
 
-cdef inline void run_walk(Lanes* lanes, Py_ssize_t number, Cursor until, bint natural) noexcept nogil:
+cdef inline void run_walk(Lanes* lanes, Py_ssize_t number, Cursor until, bint by_places) noexcept nogil:
     cdef Registers lane = resume(lanes, number)
     while (
-        step_towards(lanes, number, &lane, until, natural, False)
-        and step_towards(lanes, number, &lane, until, natural, False)
-        and step_towards(lanes, number, &lane, until, natural, True)
+        step_towards(lanes, number, &lane, until, by_places, False)
+        and step_towards(lanes, number, &lane, until, by_places, False)
+        and step_towards(lanes, number, &lane, until, by_places, True)
     ):
         pass
     suspend(lanes, number, &lane)
 
 
 cdef baseline_void walk_baseline(Lanes* lanes, Py_ssize_t number, Cursor until) noexcept nogil:
-    if lanes.in_natural_order:
+    if lanes.by_places:
         run_walk(lanes, number, until, True)
     else:
         run_walk(lanes, number, until, False)

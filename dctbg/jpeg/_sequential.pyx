@@ -10,10 +10,12 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
 from dctbg._cpu cimport simd_void, baseline_void, use_simd
-from dctbg.jpeg._blocks cimport clear_block
+from dctbg.jpeg._blocks cimport clear_values
 from dctbg.jpeg._dc cimport Predictor, all_tagged, biased
-from dctbg.jpeg._lanes cimport BURST_BITS, BURST_BLOCKS, CAPACITY, LANES, Cursor, Lane, burst, walk
-from dctbg.jpeg._markers cimport MAX_MCU_BLOCKS, divide_up
+from dctbg.jpeg._lanes cimport (
+    BURST_BITS, BURST_BLOCKS, CAPACITY, LANES, Cursor, Lane, block_at, burst, place, walk
+)
+from dctbg.jpeg._markers cimport MAX_COMPONENTS, MAX_MCU_BLOCKS, divide_up
 from dctbg.jpeg._planes cimport store_mcus
 from dctbg.jpeg._steps cimport DC_TAG
 from dctbg.jpeg._unstuff cimport CLEAN, CUT_SHORT, DAMAGED, Coded
@@ -84,57 +86,63 @@ cdef inline bint nears_end(const Job* job, Py_ssize_t position) noexcept nogil:
 
 
 cdef inline void integrate(
-    Predictor* state, int16_t* block, Py_ssize_t mcu_count, Py_ssize_t members, const Py_ssize_t* blocks_of
+    Job* job, int16_t* block, Py_ssize_t mcu_count, Py_ssize_t members, Py_ssize_t luma_blocks
 ) noexcept nogil:
-    cdef Py_ssize_t member
-    cdef Predictor dc = state[0]
+    """Unless `luma_blocks` is 0, the first member has that many blocks in an MCU, and the others one."""
+    cdef Py_ssize_t member, blocks, block_size = 64 >> job.lanes.shift, until_restart = job.dc.until_restart
+    cdef unsigned int seen = job.dc.seen
+    cdef int last[MAX_COMPONENTS]
+    for member in range(members):
+        last[member] = job.dc.last[member]
     for _ in range(mcu_count):
         for member in range(members):
-            for _block in range(blocks_of[member]):
-                dc.seen |= biased(block[0])
-                dc.last[member] += block[0] - DC_TAG
-                block[0] = <int16_t>dc.last[member]
-                block += 64
-        dc.until_restart -= 1
-        if dc.until_restart == 0:
-            dc.until_restart = dc.interval
-            dc.last[:] = [0, 0, 0, 0]
-    state[0] = dc
+            blocks = job.lanes.blocks_of[member] if not luma_blocks else 1 if member else luma_blocks
+            for _block in range(blocks):
+                seen |= biased(block[0])
+                last[member] += block[0] - DC_TAG
+                block[0] = <int16_t>last[member]
+                block += block_size
+        until_restart -= 1
+        if until_restart == 0:
+            until_restart = job.dc.interval
+            for member in range(members):
+                last[member] = 0
+    job.dc.seen, job.dc.until_restart = seen, until_restart
+    for member in range(members):
+        job.dc.last[member] = last[member]
 
 
-cdef void add_predictions(Job* job, int16_t* blocks, Py_ssize_t mcu_count) noexcept nogil:
+cdef baseline_void add_predictions(Job* job, int16_t* blocks, Py_ssize_t mcu_count) noexcept nogil:
     """Turn DC differences into values."""
     cdef const Lanes* lanes = job.lanes
     cdef bint has_plain_chroma = lanes.members == 3 and lanes.blocks_of[1] == lanes.blocks_of[2] == 1
     # With constants for the common samplings, the compiler unrolls an MCU.
     if lanes.members == 1:
-        integrate(&job.dc, blocks, mcu_count, 1, [1])
+        integrate(job, blocks, mcu_count, 1, 1)
+    elif has_plain_chroma and lanes.blocks_of[0] == 1:
+        integrate(job, blocks, mcu_count, 3, 1)
     elif has_plain_chroma and lanes.blocks_of[0] == 2:
-        integrate(&job.dc, blocks, mcu_count, 3, [2, 1, 1])
+        integrate(job, blocks, mcu_count, 3, 2)
     elif has_plain_chroma and lanes.blocks_of[0] == 4:
-        integrate(&job.dc, blocks, mcu_count, 3, [4, 1, 1])
+        integrate(job, blocks, mcu_count, 3, 4)
     else:
-        integrate(&job.dc, blocks, mcu_count, lanes.members, &lanes.blocks_of[0])
+        integrate(job, blocks, mcu_count, lanes.members, 0)
 
 
 cdef baseline_void clear_baseline(int16_t* blocks, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t index
-    for index in range(count >> 6):
-        clear_block(blocks + 64 * index, False)
+    clear_values(blocks, count, False)
 
 
 cdef simd_void clear_simd(int16_t* blocks, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t index
-    for index in range(count >> 6):
-        clear_block(blocks + 64 * index, True)
+    clear_values(blocks, count, True)
 
 
-cdef inline void clear(int16_t* blocks, Py_ssize_t count) noexcept nogil:
-    """Set the blocks that hold `count` coefficients to zero."""
+cdef inline void clear(const Lanes* lanes, int16_t* blocks, Py_ssize_t count) noexcept nogil:
+    """Set whole blocks to zero: `count` coefficients."""
     if use_simd():
-        clear_simd(blocks, count)
+        clear_simd(blocks, count >> lanes.shift)
     else:
-        clear_baseline(blocks, count)
+        clear_baseline(blocks, count >> lanes.shift)
 
 
 cdef void send(Job* job, int16_t* blocks, Py_ssize_t mcu_count) noexcept nogil:
@@ -146,22 +154,22 @@ cdef void send(Job* job, int16_t* blocks, Py_ssize_t mcu_count) noexcept nogil:
         add_predictions(job, blocks, mcu_count)
         if all_tagged(job.dc.seen):
             output.sink(output.context, blocks, output.next_mcu, mcu_count)
-        clear(blocks, mcu_count * job.lanes.mcu_size)
+        clear(job.lanes, blocks, mcu_count * job.lanes.mcu_size)
     output.next_mcu += mcu_count
 
 
 cdef void hand_on(Job* job, Py_ssize_t number, Py_ssize_t limit) noexcept nogil:
     """Send a lane's whole MCUs below `limit` to the output."""
     cdef Lane* lane = &job.lanes.lane[number]
-    cdef int16_t* blocks = job.lanes.blocks[number]
-    cdef Py_ssize_t mcu_size = job.lanes.mcu_size, strip = STRIP // mcu_size
+    cdef Py_ssize_t mcu_size = job.lanes.mcu_size, strip = (STRIP << job.lanes.shift) // mcu_size
     cdef Py_ssize_t count, stop, ready = min((limit - lane.first) // mcu_size, job.mcus_left)
     while ready > 0 and job.outcome == CLEAN:
         count = min(ready, strip)
         stop = lane.first + count * mcu_size
         if stop < lane.at.filled:
-            job.dc.seen |= biased(blocks[stop])  # damage in a block shows in the tag of the next one
-        send(job, blocks + lane.first, count)
+            # Damage in a block shows in the tag of the next one.
+            job.dc.seen |= biased(block_at(job.lanes, number, stop)[0])
+        send(job, block_at(job.lanes, number, lane.first), count)
         if not all_tagged(job.dc.seen):
             job.outcome = DAMAGED
         lane.first = stop
@@ -175,7 +183,7 @@ cdef inline Py_ssize_t whole_blocks(Py_ssize_t coefficients) noexcept nogil:
 
 cdef void wipe(Lanes* lanes, Py_ssize_t number) noexcept nogil:
     cdef Lane* lane = &lanes.lane[number]
-    clear(&lanes.blocks[number][lane.first], whole_blocks(lane.at.filled) - lane.first)
+    clear(lanes, block_at(lanes, number, lane.first), whole_blocks(lane.at.filled) - lane.first)
     lane.first = lane.at.filled = 0
 
 
@@ -342,15 +350,15 @@ cdef void take_over(Lanes* lanes, Py_ssize_t leader, Py_ssize_t follower, Py_ssi
     """Replace the follower's first `filled` coefficients with the leader's unfinished MCU."""
     cdef Lane* old = &lanes.lane[leader]
     cdef Lane* new = &lanes.lane[follower]
-    cdef Py_ssize_t index, place, begun = old.at.filled - old.first  # begun < mcu_size <= filled
-    cdef const int16_t* source = &lanes.blocks[leader][old.first]
-    cdef int16_t* target = &lanes.blocks[follower][filled - begun]
-    clear(&lanes.blocks[follower][new.first], filled - begun - new.first)
+    cdef Py_ssize_t index, spot, begun = old.at.filled - old.first  # begun < mcu_size <= filled
+    cdef const int16_t* source = block_at(lanes, leader, old.first)
+    cdef int16_t* target = block_at(lanes, follower, filled - begun)
+    clear(lanes, block_at(lanes, follower, new.first), filled - begun - new.first)
     new.first = filled - begun
-    memcpy(target, source, (begun & ~63) * sizeof(int16_t))
+    memcpy(target, source, ((begun & ~63) >> lanes.shift) * sizeof(int16_t))
     for index in range(begun & ~63, begun):
-        place = lanes.natural[index] if lanes.in_natural_order else index
-        target[place] = source[place]
+        spot = place(lanes, index, lanes.by_places)
+        target[spot] = source[spot]
 
 
 cdef void advance(Job* job, Py_ssize_t number, Py_ssize_t position) noexcept nogil:
@@ -377,8 +385,8 @@ cdef void rewind(Job* job, Py_ssize_t number, Py_ssize_t target) noexcept nogil:
     cdef int16_t unfinished[MAX_MCU_BLOCKS * 64]
     hand_on(job, number, lane.at.filled)
     cdef Cursor at = Cursor(lane.at.position, lane.at.filled - lane.first if is_open(job) else 0)
-    cdef size_t size = whole_blocks(at.filled) * sizeof(int16_t)  # at.filled < mcu_size
-    memcpy(unfinished, &lanes.blocks[number][lane.first], size)
+    cdef size_t size = (whole_blocks(at.filled) >> lanes.shift) * sizeof(int16_t)  # at.filled < mcu_size
+    memcpy(unfinished, block_at(lanes, number, lane.first), size)
     wipe(lanes, number)
     memcpy(lanes.blocks[target], unfinished, size)
     lanes.lane[target].at = at

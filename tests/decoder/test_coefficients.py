@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import pickle
 import shutil
 import subprocess
 from itertools import pairwise
@@ -24,7 +23,7 @@ from handmade import (
     segment,
     split,
 )
-from invariants import streamed_plane
+from invariants import heads_agree, streamed_plane
 
 import dctbg
 from dctbg.jpeg import read_header
@@ -38,6 +37,8 @@ def assert_reads_as(data, planes, tables=None, streams=True):
     image = dctbg.read_dct(data)
     assert len(image.planes) == len(planes)
     streamed = [DECODER.blocks(data), DECODER.blocks(image)] if streams else []
+    for picture, blocks in zip([data, image], streamed, strict=False):
+        assert heads_agree(DECODER.blocks(picture, only_heads=True), blocks)
     for index, plane in enumerate(planes):
         assert np.array_equal(image.planes[index], plane)
         assert all(np.array_equal(streamed_plane(blocks, image, index), plane) for blocks in streamed)
@@ -160,10 +161,6 @@ def test_header():
     assert (header.width, header.height, header.sampling) == (33, 20, ((2, 1), (1, 1), (1, 1)))
     assert (header.color_space, header.progressive, header.restart_interval) == ("YCbCr", True, 3)
     assert np.array_equal(header.qt, image.qt) and header.quant_tbl_no == image.quant_tbl_no == (0, 1, 1)
-
-
-def test_a_decoder_pickles_with_its_limits():
-    assert pickle.loads(pickle.dumps(Decoder(max_pixels=64))).max_pixels == 64
 
 
 def scan_script(rng):

@@ -7,7 +7,6 @@ from scipy.ndimage import correlate
 from dctbg.detect.cues._model import CueModel
 from dctbg.detect.cues._network import Network
 from dctbg.detect.cues.weights import Networks, fixed_point
-from dctbg.jpeg._decoder import Decoder
 
 
 def dense(layers, places, cues):
@@ -28,7 +27,7 @@ def dense(layers, places, cues):
 def test_equals_floating_point(frames, cpu_level, rounds):
     rng = np.random.default_rng(rounds)
     layers = [(rng.normal(0, n**-0.5, (n, 16)), rng.normal(0.2, 0.2, 16)) for n in [24, *[9, 16] * rounds]]
-    model = CueModel(Decoder(), 25, 0.5, Networks(fixed_point(layers), fixed_point(layers)))
+    model = CueModel(Networks(fixed_point(layers), fixed_point(layers)))
     for frame in frames:
         model.step(frame.data, frame.time, False)
     places, cues, outputs = model.cell_network.last_visit()

@@ -91,7 +91,8 @@ cdef struct Cells:
     uint8_t stirred[PLANE]  # changed now, and a moment ago too
     uint8_t adopted[PLANE]  # its background was replaced by this frame
     int32_t samples[SAMPLES]
-    int32_t votes[SAMPLES]  # each sample's weight: 0 near foreground
+    int32_t votes[SAMPLES]  # each sample's weight: low near foreground
+    float vote_share  # 1 over their sum
 
 
 cdef inline void average_around(
@@ -112,18 +113,21 @@ cdef inline void average_around(
         out[last] = (2 * scratch[last] + scratch[last - right]) * (1.0 / 9)
 
 
+cdef inline float share_below(const Cells* c, const float* values, float limit) noexcept nogil:
+    """The share of the samples' votes whose values lie below a limit."""
+    cdef Py_ssize_t i
+    cdef int32_t below = 0
+    for i in range(SAMPLES):
+        below += c.votes[i] & -(values[i] < limit)
+    return below * c.vote_share
+
+
 cdef inline float quantile(
     const Cells* c, const float* values, float share, float low, float high
 ) noexcept nogil:
     """The value below which that share of the samples' votes lies, by bisection between two bounds."""
-    cdef Py_ssize_t i
-    cdef int32_t total = 0, below
     cdef float middle
-    for i in range(SAMPLES):
-        total += c.votes[i]
     for _ in range(12):
-        middle, below = (low + high) / 2, 0
-        for i in range(SAMPLES):
-            below += c.votes[i] * (values[i] < middle)
-        low, high = (middle, high) if below < share * total else (low, middle)
+        middle = (low + high) / 2
+        low, high = (middle, high) if share_below(c, values, middle) < share else (low, middle)
     return (low + high) / 2

@@ -18,8 +18,11 @@ cdef inline void survey(Cells* c) noexcept nogil:
     """Work out, from the last frame's beliefs, which cells speak for the scene; and the least noise."""
     cdef Py_ssize_t i, k
     average_around(c.kept.cover, c.rows, c.cols, c.scratch[0], c.nearby)
+    cdef int total = 0
     for i in range(SAMPLES):
         c.votes[i] = 1 + 31 * (c.nearby[c.samples[i]] < 0.1)
+        total += c.votes[i]
+    c.vote_share = 1 / <float>total
     # The background holds the errors of coarser frames for as long as it remembers them.
     for k in range(DISTANCES):
         c.kept.coarseness[k] = most(c.quantisation[k], c.kept.coarseness[k] * (1 - c.dt / 10))

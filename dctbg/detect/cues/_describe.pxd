@@ -53,24 +53,25 @@ cdef inline void weigh_chroma(Gatherer* g, const Layout* layout) noexcept nogil:
 
 
 cdef inline void gather(
-    const Gatherer* g, const int16_t* blocks, Py_ssize_t first, Py_ssize_t count
+    const Gatherer* g, const int16_t* blocks, Py_ssize_t block_size, Py_ssize_t first, Py_ssize_t count
 ) noexcept nogil:
     if g.scale == 1:
-        gather_terms(g, blocks, first, count, LUMA_PAIRS, 3)
+        gather_terms(g, blocks, block_size, first, count, LUMA_PAIRS, 3)
     else:
-        gather_terms(g, blocks, first, count, MERGED_PAIRS, 1)
+        gather_terms(g, blocks, block_size, first, count, MERGED_PAIRS, 1)
 
 
 cdef inline void gather_terms(
     const Gatherer* g,
     const int16_t* blocks,
+    Py_ssize_t block_size,
     Py_ssize_t first,
     Py_ssize_t count,
     Py_ssize_t luma_pairs,
     Py_ssize_t chroma_terms,
 ) noexcept nogil:
     cdef Py_ssize_t mcu, block, k, component, mcu_luma = g.mcu_luma, mcu_chroma = g.mcu_chroma
-    cdef Py_ssize_t mcu_size = 64 * g.mcu_blocks
+    cdef Py_ssize_t mcu_size = block_size * g.mcu_blocks
     cdef const int32_t* places
     cdef const int16_t* luma
     cdef const int16_t* chroma
@@ -80,8 +81,8 @@ cdef inline void gather_terms(
     cdef int32_t[2] colour
     cdef int32_t weights[2][3]
     for block in range(mcu_luma):
-        places, luma = g.places + first * mcu_luma + block, blocks + 64 * block
-        chroma = blocks + 64 * (mcu_luma + g.chroma[block].block)
+        places, luma = g.places + first * mcu_luma + block, blocks + block_size * block
+        chroma = blocks + block_size * (mcu_luma + g.chroma[block].block)
         for component in range(2):
             for k in range(chroma_terms):
                 weights[component][k] = g.chroma_weights[block][component][k]
@@ -91,7 +92,8 @@ cdef inline void gather_terms(
                 memcpy(out + k * PLANE, luma + mcu * mcu_size + 2 * k, 4)
             if mcu_chroma:
                 for component in range(2):
-                    source, colour[component] = chroma + mcu * mcu_size + 64 * mcu_chroma * component, 0
+                    source = chroma + mcu * mcu_size + block_size * mcu_chroma * component
+                    colour[component] = 0
                     for k in range(chroma_terms):
                         colour[component] += weights[component][k] * source[k]
                 out[luma_pairs * PLANE] = <uint32_t>colour[0] << 16 | <uint16_t>colour[1]

@@ -10,7 +10,7 @@ from libc.string cimport memset
 
 from dctbg.detect.cues._cells cimport (
     CB, COLOUR, CR, LUMA, MAX_SIDE, NODE_SPANS, NODE_STRIDE, NODES, RECENT_TERMS, SAMPLES, TERMS, Cells,
-    quantile
+    quantile, share_below
 )
 from dctbg.detect.cues._maths cimport between, contrast, least, mix, most, square
 
@@ -250,10 +250,11 @@ cdef inline void follow_tint(Cells* c) noexcept nogil:
             errors[i] = (c.frame[k][cell] - c.kept.gain[cell] * c.kept.background[k][cell]) / (
                 fabsf(c.frame[LUMA][cell]) + DARK
             )
+        if share_below(c, errors, -0.004) < 0.5 <= share_below(c, errors, 0.004):
+            continue
         tint = quantile(c, errors, 0.5, -0.25, 0.25)
-        if fabsf(tint) > 0.004:
-            for i in range(c.count):
-                c.kept.background[k][i] += tint * c.kept.background[LUMA][i]
+        for i in range(c.count):
+            c.kept.background[k][i] += tint * c.kept.background[LUMA][i]
 
 
 cdef inline bint colour_switched(const Cells* c) noexcept nogil:

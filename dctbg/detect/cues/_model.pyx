@@ -41,11 +41,13 @@ from dctbg.detect.cues._review cimport (
     LOST, Seams, absorb, blame_the_light, exorcise, find_still, is_ghost, switch_colour, time_loss,
     weigh_seams
 )
+from dctbg.jpeg._lanes cimport HEAD
 
 import numpy as np
 
 from dctbg.detect.cues.tables import Tables
 from dctbg.detect.planes import image_from_mcus
+from dctbg.jpeg.limits import MAX_BYTES, MAX_PIXELS
 
 cdef enum:
     PLAIN = -8 * EVIDENCE_UNIT  # the evidence of a cell that is plainly background
@@ -72,8 +74,8 @@ cdef class CueModel(Model):
     cdef float suspicion
     cdef int16_t bias
 
-    def __init__(self, decoder, fps, sensitivity, networks):
-        super().__init__(decoder, fps, sensitivity)
+    def __init__(self, networks, fps=25, sensitivity=0.5, limits=(MAX_PIXELS, MAX_BYTES)):
+        super().__init__(fps, sensitivity, limits)
         self.cell_network, self.edge_network = Network(networks.cells), Network(networks.edges)
         cdef double lean = 2 * sensitivity - 1
         self.suspicion = 1 - lean
@@ -164,10 +166,12 @@ cdef class CueModel(Model):
     cdef void prepare(self) noexcept nogil:
         weigh_chroma(&self.gatherer, &self.layout)
         plan(&self.picture, self.dt, self.age, self.with_mask)
+        self.only_heads = not (self.picture.stash_all or self.picture.due.count)
 
     cdef void measure(self, const int16_t* blocks, Py_ssize_t first_mcu, Py_ssize_t mcu_count) noexcept nogil:
-        gather_strip(&self.gatherer, blocks, first_mcu, mcu_count)
-        stash(&self.picture, blocks, first_mcu, mcu_count)
+        gather_strip(&self.gatherer, blocks, self.only_heads, first_mcu, mcu_count)
+        if not self.only_heads:
+            stash(&self.picture, blocks, first_mcu, mcu_count)
 
     cdef void weigh(self) noexcept nogil:
         dispatch(self, WEIGH)
@@ -210,9 +214,12 @@ cdef class CueModel(Model):
 
 
 cdef baseline_void gather_strip(
-    const Gatherer* gatherer, const int16_t* blocks, Py_ssize_t first, Py_ssize_t count
+    const Gatherer* gatherer, const int16_t* blocks, bint only_heads, Py_ssize_t first, Py_ssize_t count
 ) noexcept nogil:
-    gather(gatherer, blocks, first, count)
+    if only_heads:
+        gather(gatherer, blocks, HEAD, first, count)
+    else:
+        gather(gatherer, blocks, 64, first, count)
 
 
 cdef inline void dispatch(CueModel model, Stage stage) noexcept nogil:

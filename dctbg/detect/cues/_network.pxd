@@ -21,7 +21,7 @@ cdef struct Weights:
 
 
 cdef struct Visit:
-    Weights weights
+    Weights* weights  # aligned, as are the activations, so that no vector straddles cache lines
     Py_ssize_t rounds
     Py_ssize_t stride  # of the grid, which has MARGIN spare places on every side
     Py_ssize_t count  # of the places to visit

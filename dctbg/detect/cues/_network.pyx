@@ -17,6 +17,10 @@ from dctbg.detect.cues._maths cimport only_shorts
 
 import numpy as np
 
+
+cdef extern from *:
+    void* aligned "__builtin_assume_aligned"(const void*, size_t) noexcept nogil
+
 cdef enum:
     HALF_OF_CUES = 12  # compilers unroll no more than 16 steps
 
@@ -27,7 +31,9 @@ cdef class Network:
         rounds, rest = divmod(weights.nbytes - (sizeof(Weights) - MAX_ROUNDS * sizeof(Round)), sizeof(Round))
         if rest or not 1 <= rounds <= MAX_ROUNDS:
             raise ValueError("the weights are for another network")
-        memcpy(&self.visit.weights, &weights[0], weights.nbytes)
+        self.storage = []
+        self.visit.weights = <Weights*>self.zeros(sizeof(Weights))
+        memcpy(self.visit.weights, &weights[0], weights.nbytes)
         self.visit.rounds = rounds
         for number in range(rounds):
             skew(&self.visit.weights.rounds[number])
@@ -35,7 +41,7 @@ cdef class Network:
     cdef int resize(self, Py_ssize_t rows, Py_ssize_t cols, const int16_t* cues, int cue_step) except -1:
         """Make room to visit every place. Only the pages that a visit touches take memory."""
         cdef Visit* visit = &self.visit
-        self.storage = []
+        del self.storage[1:]  # all but the weights
         visit.stride, visit.count, visit.cues, visit.cue_step = cols + 2 * MARGIN, 0, cues, cue_step
         visit.origins = <int32_t*>self.zeros(4 * (rows * cols + 1))
         visit.places = <int32_t*>self.zeros(4 * (rows * cols + 1))
@@ -45,9 +51,9 @@ cdef class Network:
         return 0
 
     cdef void* zeros(self, Py_ssize_t size) except NULL:
-        cdef uint8_t[::1] memory = np.zeros(size + 32, np.uint8)
+        cdef uint8_t[::1] memory = np.zeros(size + 64, np.uint8)
         self.storage.append(memory)
-        return &memory[-<size_t>&memory[0] & 31]
+        return &memory[-<size_t>&memory[0] & 63]
 
     cdef void run(self) noexcept nogil:
         """Fill the outputs of the places that `visit` lists."""
@@ -89,14 +95,15 @@ cdef simd_void run_simd(const Visit* visit) noexcept nogil:
 
 cdef inline void evaluate(const Visit* visit) noexcept nogil:
     cdef Py_ssize_t i, number, count = visit.count
-    cdef int16_t* activations = visit.activations + CHANNELS
-    cdef int16_t* gathered = visit.gathered
+    cdef int16_t* activations = <int16_t*>aligned(visit.activations, 32) + CHANNELS
+    cdef int16_t* gathered = <int16_t*>aligned(visit.gathered, 32)
+    cdef const Weights* all_weights = <Weights*>aligned(visit.weights, 32)
     cdef const Round* weights
     for i in range(count):
         visit.slots[visit.places[i]] = (i + 1) * CHANNELS
-        enter(&visit.weights, visit.cues + visit.origins[i], visit.cue_step, activations + i * CHANNELS)
+        enter(all_weights, visit.cues + visit.origins[i], visit.cue_step, activations + i * CHANNELS)
     for number in range(visit.rounds):
-        weights = &visit.weights.rounds[number]
+        weights = &all_weights.rounds[number]
         for i in range(count):
             mix_places(weights, visit, visit.places[i], 1 + number % 2, gathered + 2 * i * CHANNELS)
         if number < visit.rounds - 1:

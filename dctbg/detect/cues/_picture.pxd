@@ -1,9 +1,10 @@
 # cython: cdivision=True
 # The background in full detail: every coefficient of every block, for pixel edges and `Detector.background`.
 #
-# Detection does not read it, so it learns slowly, a stretch of MCUs a frame. Each block is kept in the light
+# Detection does not read it, so it learns slowly, a stretch of MCUs at a time. Each block is kept in the light
 # in which it last learned, and so stays within the range of a picture.
 
+from libc.math cimport floor
 from libc.stdint cimport int16_t, int32_t, uint16_t
 from libc.string cimport memcpy
 
@@ -29,8 +30,15 @@ cdef struct Picture:
     Stretch due
 
 
-cdef inline void plan(Picture* p, float dt, float age, bint with_mask) noexcept nogil:
-    p.due = next_stretch(p.progress[0], p.mcu_count, dt, least(age / 2, 2.5))
+cdef inline void plan(Picture* p, float dt, double age, bint with_mask) noexcept nogil:
+    """Lessons come twice a second, or more often at first. Between them, the heads of blocks will do."""
+    cdef float pause = 0.5
+    while pause > dt and 2 * pause > age:
+        pause /= 2
+    cdef bint has_lesson = floor((age + dt) / pause) > floor(age / pause)
+    p.due = next_stretch(p.progress[0], p.mcu_count, most(pause, dt), least(age, 2.5))
+    if not has_lesson:
+        p.due = Stretch(0, 0, 0, p.progress[0])
     p.stash_all = with_mask or p.progress[1] != 0
 
 
