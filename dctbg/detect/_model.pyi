@@ -10,6 +10,7 @@ _Geometry: TypeAlias = tuple[int, int, tuple[tuple[int, int], ...]]
 
 class Model:
     geometry: _Geometry | None
+    size: tuple[int, int]
     frames: int
     age: float
     seeded: bool

@@ -100,7 +100,8 @@ cdef class Model:
 
     def restore(self, arrays):
         """Continue from a snapshot. Its values are copied into arrays made here, so no shape is trusted."""
-        cdef Layout layout = checked_layout(arrays["size"].tolist(), arrays["sampling"].tolist(), self.limits[0])
+        size, sampling = arrays["size"].tolist(), arrays["sampling"].tolist()
+        cdef Layout layout = checked_layout(size, sampling, self.limits[0])
         frames, age, seeded, time = arrays["clock"].tolist()
         if not (frames >= 0 and age >= 0):
             raise ValueError("its clock is negative")

@@ -1,5 +1,6 @@
 """Learning a MatchTable from video without labels (section IV of Ardö and Åström)."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from dctbg.jpeg import read_dct
 from dctbg.ops import MatchTable
 
 SETTLING_FRAMES = 8
+PIXELS_A_FRAME = 150_000
+"""Larger pictures fill the bins as fast when only every few are counted."""
 PRIOR_SAMPLES = 20
 """What the default table counts for in each bin, so that bins which a scene never fills stay useful."""
 
@@ -32,12 +35,12 @@ class Calibration:
     def add(self, frame: Frame, empty: NDArray[np.bool_] | bool = True) -> None:
         """Learn from the next frame, and count its `empty` blocks. A damaged frame raises JpegError."""
         model = self._model
-        if np.any(empty) and model.frames >= SETTLING_FRAMES:
+        if np.any(empty) and self._is_due():
             geometry = model.geometry_of(frame.data)
             if geometry == model.geometry:
                 width, height, sampling = geometry
                 (background,) = planes_from_mcus(model.state["direction"], width, height, sampling[:1])
-                self._count(read_dct(frame.data).dequantized("Y"), background, empty)
+                self._count(read_dct(frame.data, luma_only=True).dequantized("Y"), background, empty)
         model.step(frame.data, frame.time, False)
 
     def table(self) -> MatchTable:
@@ -49,6 +52,10 @@ class Calibration:
             smoothed(self.matches) + PRIOR_SAMPLES * share,
             smoothed(self.mismatches) + PRIOR_SAMPLES * (1 - share),
         )
+
+    def _is_due(self) -> bool:
+        settled_for = self._model.frames - SETTLING_FRAMES
+        return settled_for >= 0 and settled_for % (math.prod(self._model.size) // PIXELS_A_FRAME + 1) == 0
 
     def _count(self, blocks: NDArray[Any], background: NDArray[Any], empty: NDArray[np.bool_] | bool) -> None:
         chosen = np.broadcast_to(empty, blocks.shape[:2])

@@ -62,7 +62,8 @@ cdef class Decoder:
         """All that a sink would receive, as `(mcu_rows, mcu_cols, mcu_blocks, 64 or HEAD)`."""
         self.open(picture)
         cdef Py_ssize_t size = HEAD if only_heads else 64
-        blocks = np.empty((self.layout.mcu_rows, self.layout.mcu_cols, self.layout.mcu_blocks, size), np.int16)
+        shape = self.layout.mcu_rows, self.layout.mcu_cols, self.layout.mcu_blocks, size
+        blocks = np.empty(shape, np.int16)
         cdef Py_buffer view
         PyObject_GetBuffer(blocks, &view, PyBUF_SIMPLE)
         cdef Collector collector = Collector(<int16_t*>view.buf, size * self.layout.mcu_blocks)
@@ -161,7 +162,9 @@ cdef bint lay_out_image(Layout* layout, image) except -1:
     return lay_out(layout, image.width, image.height)
 
 
-cdef int stream_planes(const Layout* layout, list arrays, Sink sink, void* context, bint only_heads) except -1:
+cdef int stream_planes(
+    const Layout* layout, list arrays, Sink sink, void* context, bint only_heads
+) except -1:
     cdef Scan scan
     cdef Planes planes
     cdef Py_buffer view

@@ -1,8 +1,8 @@
 # cython: cdivision=True
 # The background in full detail: every coefficient of every block, for pixel edges and `Detector.background`.
 #
-# Detection does not read it, so it learns slowly, a stretch of MCUs at a time. Each block is kept in the light
-# in which it last learned, and so stays within the range of a picture.
+# Detection does not read it, so it learns slowly, a stretch of MCUs at a time. Each block is kept in the
+# light in which it last learned, and so stays within the range of a picture.
 
 from libc.math cimport floor
 from libc.stdint cimport int16_t, int32_t, uint16_t
