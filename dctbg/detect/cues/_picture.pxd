@@ -30,7 +30,7 @@ cdef struct Picture:
     Stretch due
 
 
-cdef inline void plan(Picture* p, float dt, double age, bint with_mask) noexcept nogil:
+cdef inline void plan(Picture* p, double dt, double age, bint with_mask) noexcept nogil:
     """Lessons come twice a second, or more often at first. Between them, the heads of blocks will do."""
     cdef float pause = 0.5
     while pause > dt and 2 * pause > age:
