@@ -224,6 +224,32 @@ def test_recovers_from_a_blank_picture():
     assert detector.detect(next(film(lambda time: EMPTY, 21, start=20))).boxes == []
 
 
+@pytest.mark.parametrize("onset", [0, 3])
+def test_an_exposure_that_settles_from_glare_is_not_motion_and_hides_none(onset):
+    def settling(pixels, time):
+        return pixels * (1 + 3 * np.exp(2 * (onset - time)) * (time >= onset))
+
+    detector = Detector()
+    assert moving_times(film(lambda time: settling(EMPTY, time), onset + 4), detector) == []
+    assert detector.detect(next(film(lambda time: EMPTY, 8, start=onset + 4))).boxes == []
+    seen = moving_times(film(lambda time: settling(with_crate(80 * (time - onset) - 60), time), onset + 4))
+    assert len(seen) >= 25  # of 35; at first the crate is as white as the street
+
+
+def test_a_slow_rise_into_glare_is_not_motion():
+    assert moving_times(film(lambda time: EMPTY * np.interp(time, [3, 4, 8, 11], [1, 3, 3, 1]), 13)) == []
+
+
+@pytest.mark.parametrize("rate", [-0.2, 0.2])
+def test_a_white_thing_is_not_glare(rate):
+    def white_van(time):
+        pixels = EMPTY * np.exp(rate * max(time - 3, 0))
+        pixels[150:190, : max(round(80 * (time - 3)), 0)] = 255
+        return pixels
+
+    assert len(moving_times(film(white_van, 5))) >= 18
+
+
 def test_what_a_given_background_lacks_stays_foreground():
     detector = Detector(background=EMPTY)
     for frame in film(lambda time: with_crate(130), 20, 5):

@@ -39,6 +39,7 @@ cdef enum:
 
 cdef enum:
     SAMPLES = 128  # cells that stand for the frame in its medians
+    CLIPPED = 245  # the grey level from which a picture no longer follows the light
 
 
 # Kept from frame to frame, and saved. Floats only.
@@ -72,6 +73,7 @@ cdef struct Cells:
     bint seeded
     float chores  # some are done only ten times a second: the seconds since then if they are due, or 0
     bint jolted  # the whole scene's light jumped in this frame
+    float light_factor  # by which the whole scene's light changed in this frame
     float quantisation[DISTANCES]  # the noise that this frame's tables add to each distance
     float floor[DISTANCES]
     float sensor_noise  # the texture distance of the quieter cells
@@ -91,7 +93,7 @@ cdef struct Cells:
     uint8_t stirred[PLANE]  # changed now, and a moment ago too
     uint8_t adopted[PLANE]  # its background was replaced by this frame
     int32_t samples[SAMPLES]
-    int32_t votes[SAMPLES]  # each sample's weight: low near foreground
+    int32_t votes[SAMPLES]  # each sample's weight: low near foreground, and where clipped
     float vote_share  # 1 over their sum
 
 

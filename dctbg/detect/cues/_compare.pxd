@@ -5,8 +5,8 @@ from libc.stdint cimport int16_t
 
 from dctbg.detect.cues cimport _inputs as inputs
 from dctbg.detect.cues._cells cimport (
-    BRIGHTNESS, CB, COLOUR, CR, DISTANCES, LUMA, MAX_SIDE, RECENT_TERMS, SAMPLES, SLOPE_X, SLOPE_Y, TEXTURE,
-    Cells, average_around, quantile
+    BRIGHTNESS, CB, CLIPPED, COLOUR, CR, DISTANCES, LUMA, MAX_SIDE, RECENT_TERMS, SAMPLES, SLOPE_X, SLOPE_Y,
+    TEXTURE, Cells, average_around, quantile
 )
 from dctbg.detect.cues._maths cimport (
     between, contrast, cue, least, level, level_cue, log_cue, most, residual, shadow_gain, square, unlevel
@@ -20,7 +20,7 @@ cdef inline void survey(Cells* c) noexcept nogil:
     average_around(c.kept.cover, c.rows, c.cols, c.scratch[0], c.nearby)
     cdef int total = 0
     for i in range(SAMPLES):
-        c.votes[i] = 1 + 31 * (c.nearby[c.samples[i]] < 0.1)
+        c.votes[i] = 1 + 31 * ((c.nearby[c.samples[i]] < 0.1) & (c.frame[LUMA][c.samples[i]] < CLIPPED))
         total += c.votes[i]
     c.vote_share = 1 / <float>total
     # The background holds the errors of coarser frames for as long as it remembers them.

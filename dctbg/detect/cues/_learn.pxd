@@ -2,7 +2,7 @@
 # How cells learn their background and noise. Each frame takes the next stretch of a round over all cells.
 
 from dctbg.detect.cues._cells cimport (
-    DISTANCES, LUMA, RECENT_TERMS, SAMPLES, SLOPE_X, SLOPE_Y, TERMS, Cells, quantile
+    CLIPPED, DISTANCES, LUMA, RECENT_TERMS, SAMPLES, SLOPE_X, SLOPE_Y, TERMS, Cells, quantile
 )
 from dctbg.detect.cues._compare cimport total_distance
 from dctbg.detect.cues._maths cimport NEARLY_ZERO, between, least, level, mix, most, square, unlevel
@@ -111,7 +111,7 @@ cdef inline void learn_between(Cells* c, Py_ssize_t start, Py_ssize_t stop, floa
     cdef int dazzled
     cdef float any_rate = least(seconds / (least(c.age, NOISE_MEMORY) + seconds / 2), 1)
     for i in range(start, stop):
-        dazzled = least(c.frame[LUMA][i], c.kept.gain[i] * c.kept.background[LUMA][i] - 15) > 245
+        dazzled = least(c.frame[LUMA][i], c.kept.gain[i] * c.kept.background[LUMA][i] - 15) > CLIPPED
         weight = seconds * trust(c, i) * (1 - dazzled)
         seen = c.kept.seen[i] + weight
         rate = weight / most(seen, 0.001)

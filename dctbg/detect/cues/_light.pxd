@@ -92,10 +92,11 @@ cdef inline void follow_light(Cells* c, Light* light) noexcept nogil:
     cdef float scatter = quantile(c, errors, 0.5, 0, 1), tolerance = 3 * scatter
     c.jolted = fabsf(shift) + scatter > between(0.12, 3 * c.kept.unrest * (1 - c.dt / 2), 0.35)
     c.kept.unrest = most(scatter + fabsf(shift) / 2, c.kept.unrest * most(0, 1 - c.dt))
-    light.folded = 1
+    light.folded = c.light_factor = 1
     if is_calm(c):
         return
 
+    c.light_factor = factor
     for i in range(NODES):
         c.kept.nodes[i] *= factor
     for i in range(c.count):

@@ -38,8 +38,8 @@ from dctbg.detect.cues._picture cimport (
     BLACK, PICTURE_UNIT, Picture, fold_picture, learn_picture, plan, relighting, settle_picture, stash
 )
 from dctbg.detect.cues._review cimport (
-    LOST, Seams, absorb, blame_the_light, exorcise, find_still, is_ghost, switch_colour, time_loss,
-    weigh_seams
+    LOST, Seams, absorb, blame_the_light, exorcise, find_still, forgive_glare, is_ghost, switch_colour,
+    time_loss, weigh_seams
 )
 from dctbg.jpeg._lanes cimport HEAD
 
@@ -276,6 +276,8 @@ cdef inline void weigh_frame(CueModel model) noexcept nogil:
             guess_noise(c)
             survey(c)
         compare(c, model.suspicion)
+    if not 0.995 < c.light_factor < 1.005:
+        forgive_glare(c)
     time_changes(c)
     classify(model)
     if c.jolted:

@@ -6,9 +6,9 @@ from libc.stdint cimport int32_t, uint8_t
 
 from dctbg.detect._regions cimport Run
 from dctbg.detect.cues cimport _inputs as inputs
-from dctbg.detect.cues._cells cimport CB, CR, LUMA, PLANE, SAMPLES, TERMS, TEXTURE, Cells
+from dctbg.detect.cues._cells cimport CB, CLIPPED, CR, LUMA, PLANE, SAMPLES, TERMS, TEXTURE, Cells
 from dctbg.detect.cues._learn cimport adopt
-from dctbg.detect.cues._maths cimport between, cue, level_cue, log_cue, most, square
+from dctbg.detect.cues._maths cimport between, cue, least, level_cue, log_cue, most, square
 
 cdef enum:
     PATIENCE = 180  # seconds after which still foreground becomes background
@@ -55,6 +55,25 @@ cdef inline void blame_the_light(Cells* c) noexcept nogil:
     for i in range(c.count):
         if c.nearby[i] < 0.1 and c.kept.belief[i] > 0.1:
             c.kept.covered[i] = most(c.kept.covered[i], PATIENCE - 2)
+
+
+cdef inline void forgive_glare(Cells* c) noexcept nogil:
+    """Clipped cells do not follow a changing light. Adopt them, unless their brightness shows an arrival."""
+    cdef Py_ssize_t i
+    cdef float expected, fall = least(c.light_factor, 1)
+    for i in range(c.count):
+        if not c.suspect[i] or c.nearby[i] >= 0.1 or brightest(c, i) < CLIPPED * fall:
+            continue
+        expected = c.kept.gain[i] * c.kept.recent[LUMA][i]
+        if 0.7 * least(expected, 255) < c.frame[LUMA][i] < 1.2 * expected / fall:
+            adopt(c, i)
+            c.suspect[i] = c.changed[i] = False
+
+
+cdef inline float brightest(const Cells* c, Py_ssize_t i) noexcept nogil:
+    """About the highest value of red, green or blue among the cell's pixels."""
+    cdef float cb = c.frame[CB][i], cr = c.frame[CR][i]
+    return c.frame[LUMA][i] + most(most(1.4 * cr, 1.77 * cb), -0.34 * cb - 0.71 * cr) + 2 * sqrtf(c.energy[i])
 
 
 cdef inline void switch_colour(Cells* c) noexcept nogil:
