@@ -9,7 +9,8 @@ from itertools import cycle, islice
 from typing import Any
 
 ROUNDS = 5
-WARM_UP_TURNS = 8  # models learn from one pass over the frames, unless it would take longer than this
+LEARNING_JOBS = "detect", "mask"
+WARM_UP_TURNS = 20  # those jobs learn from one pass over the frames, unless it would take longer than this
 
 Work = Callable[[Any], object]
 
@@ -68,7 +69,9 @@ def to_and_fro(items: Sequence[Any]) -> Iterator[Any]:
 def _turns(contender: Contender, jpegs: Sequence[bytes], seconds: float) -> Iterator[float]:
     """Warm up, then work for about `seconds` at each step and yield the time that a frame took."""
     work, frames = contender.start(), to_and_fro([contender.prepare(jpeg) for jpeg in jpegs])
-    _play(work, islice(frames, len(jpegs)), WARM_UP_TURNS * seconds)
+    _play(
+        work, islice(frames, len(jpegs)), seconds * (WARM_UP_TURNS if contender.job in LEARNING_JOBS else 1)
+    )
     count = _play(work, frames, seconds)
     if count > len(jpegs):  # whole passes, where they fit, give every contender the same frames
         count -= count % len(jpegs)

@@ -28,8 +28,7 @@ class Stream:
 
     @property
     def size(self) -> tuple[int, int]:
-        header = read_header(self.jpegs[0])
-        return header.width, header.height
+        return _size(self.jpegs[0])
 
     @property
     def frame_bytes(self) -> int:
@@ -45,7 +44,7 @@ def generated(name: str, scene: Scene, **coding: Any) -> Stream:
 
 
 def recorded(name: str) -> Stream:
-    """The first frames of a source, without those that are damaged."""
+    """The first frames of a source, without those that are damaged or differ in size from the first."""
     with dctbg.open(name) as source:
         jpegs = _gather(frame.data for frame in source)
     clean = [jpeg.removesuffix(EOI) + EOI for jpeg in jpegs if _is_clean(jpeg)]  # Pillow insists on an end
@@ -53,7 +52,15 @@ def recorded(name: str) -> Stream:
         raise SourceError(f"{source.name}: none of the first frames can be read")
     if len(clean) < len(jpegs):
         log.warning("%s: left out %d damaged frames", source.name, len(jpegs) - len(clean))
-    return Stream(source.name, clean, source.fps)
+    alike = [jpeg for jpeg in clean if _size(jpeg) == _size(clean[0])]
+    if len(alike) < len(clean):
+        log.warning("%s: left out %d frames of another size", source.name, len(clean) - len(alike))
+    return Stream(source.name, alike, source.fps)
+
+
+def _size(jpeg: bytes) -> tuple[int, int]:
+    header = read_header(jpeg)
+    return header.width, header.height
 
 
 def _gather(jpegs: Iterable[bytes]) -> list[bytes]:

@@ -31,9 +31,10 @@ def test_the_speed_up_is_over_the_fastest_peer_at_the_same_job(clock):
     assert clock.now == pytest.approx(3000, rel=0.15)
 
 
-def test_a_slow_machine_plays_fewer_frames_rather_than_taking_longer(clock):
-    (timing,) = measure([costing(clock, "a", 1)], [b""] * 120, 12)
-    assert (timing.seconds, clock.now) == (1, 28)
+@pytest.mark.parametrize(("job", "warm_up"), [("read", 2), ("detect", 40)])
+def test_a_slow_machine_plays_fewer_frames_rather_than_taking_longer(clock, job, warm_up):
+    (timing,) = measure([costing(clock, job, 1)], [b""] * 120, 12)
+    assert (timing.seconds, clock.now) == (1, warm_up + 12)
 
 
 def test_the_scene_never_jumps():

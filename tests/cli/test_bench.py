@@ -18,12 +18,12 @@ def test_generated_streams_beside_pillow_alone(dctbg_here, monkeypatch):
     assert "MOG2" not in result.out
 
 
-def test_json_on_a_recording_with_a_damaged_frame(dctbg_here):
+def test_json_on_a_recording_with_a_damaged_frame_and_one_of_another_size(dctbg_here):
     pytest.importorskip("cv2")
     frames = [frame.data for frame in Scene(160, 120).frames(4)]
-    Path("a.mjpeg").write_bytes(b"".join([frames[0][:2000], *frames[1:]]))
+    Path("a.mjpeg").write_bytes(b"".join([frames[0][:2000], *frames[1:], Scene(80, 60).jpeg(0)]))
     result = dctbg_here("bench", "a.mjpeg", "--json", "--seconds", 0.1)
-    assert "left out 1 damaged" in result.err
+    assert "left out 1 damaged" in result.err and "1 frames of another size" in result.err
     record = json.loads(result.out)
     assert (record["source"], record["size"]) == ("a.mjpeg", [160, 120])
     assert 10e6 < record["peak_memory_bytes"] < 1e9
