@@ -53,11 +53,11 @@ cdef inline void merge_deck(
 
 
 cdef inline void split_deck(
-    const uint8_t* rgb, Samples luma, Samples cb, Samples cr, bint simd
+    const uint8_t* rgb, Samples luma, Samples cb, Samples cr, bint is_bgr, bint simd
 ) noexcept nogil:
     """Interleaved pixels to three components."""
     cdef uint8_t[3 * DECK] channels, other
-    cdef Py_ssize_t x
+    cdef Py_ssize_t x, reds = 2 * DECK if is_bgr else 0, blues = 2 * DECK - reds
     cdef uint16_t red, green, blue
     if simd or not BASELINE_IS_SSE2:
         for x in range(DECK):
@@ -69,7 +69,7 @@ cdef inline void split_deck(
             riffle(channels, other)
             riffle(other, channels)
     for x in range(DECK):
-        red, green, blue = channels[x], channels[DECK + x], channels[2 * DECK + x]
+        red, green, blue = channels[reds + x], channels[DECK + x], channels[blues + x]
         luma[x] = <uint16_t>(share(red, 19595) + share(green, 38470) + share(blue, 7471) + 129) >> 8
         cb[x] = <uint16_t>(128 * blue - share(red, 11059) - share(green, 21709) + 32894) >> 8
         cr[x] = <uint16_t>(128 * red - share(green, 27439) - share(blue, 5329) + 32894) >> 8

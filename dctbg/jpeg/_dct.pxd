@@ -4,7 +4,7 @@
 # Samples and coefficients are both rows of eight int16. Read as four int32, a row parts into its even and
 # its odd columns by shifts alone, which even SSE2 has.
 
-from libc.stdint cimport int16_t, int32_t
+from libc.stdint cimport int16_t, int32_t, uint16_t
 
 
 cdef extern from * nogil:
@@ -30,7 +30,7 @@ cdef inline Py_ssize_t scale_index(Py_ssize_t v, Py_ssize_t u, bint forward) noe
     return 32 * (v // 4) + 4 * u + v % 4 if forward else 32 * (u % 2) + 4 * v + u // 2
 
 
-cdef inline void prepare_scales(float* scales, const unsigned short* steps, bint forward) noexcept nogil:
+cdef inline void prepare_scales(float* scales, const uint16_t* steps, bint forward) noexcept nogil:
     """Join a quantisation table with the gains that the factorisation leaves out: √2 cos(kπ/16)."""
     cdef Py_ssize_t v, u
     cdef double gain

@@ -2,5 +2,5 @@ import numpy as np
 from numpy.typing import NDArray
 
 def from_pixels(
-    pixels: NDArray[np.uint8], tables: NDArray[np.uint16], sampling: tuple[tuple[int, int], ...]
+    picture: NDArray[np.uint8], tables: NDArray[np.uint16], sampling: tuple[tuple[int, int], ...]
 ) -> list[NDArray[np.int16]]: ...

@@ -19,15 +19,18 @@ cdef struct Component:
 cdef struct Job:
     const uint8_t* pixels
     Py_ssize_t height, width, channels
+    bint is_bgr
     Py_ssize_t count, h, v, stride
     Component parts[3]
     int16_t* shrunk  # 8 rows
 
 
-def from_pixels(const uint8_t[:, :, ::1] pixels, const uint16_t[:, :, ::1] tables, tuple sampling):
-    """The planes of a grey or RGB picture. `sampling` is one of `image.SAMPLINGS`."""
+def from_pixels(picture, const uint16_t[:, :, ::1] tables, tuple sampling):
+    """The planes of a uint8 `(height, width, 1 or 3)` picture. `sampling` is one of `image.SAMPLINGS`."""
     cdef Job job
     cdef Py_ssize_t index, rows, cols, start = 0
+    job.is_bgr = picture.strides[2] < 0  # OpenCV's frames come as a reversed view, which is slow to copy
+    cdef const uint8_t[:, :, ::1] pixels = np.ascontiguousarray(picture[..., ::-1] if job.is_bgr else picture)
     job.pixels, job.count = &pixels[0, 0, 0], len(sampling)
     job.height, job.width, job.channels = pixels.shape[0], pixels.shape[1], pixels.shape[2]
     job.h, job.v = sampling[0]
@@ -74,7 +77,7 @@ cdef inline void run(Job* job, bint simd) noexcept nogil:
         for index in range(job.count):
             samples, height, width = job.parts[index].strip, min(job.height - top, 8 * job.v), job.width
             if index and job.h == 2:
-                height, width = (height + job.v - 1) // job.v, (width + 1) // 2
+                height, width = divide_up(height, job.v), divide_up(width, 2)
                 for y in range(height):
                     shrink(samples + job.v * y * stride, (job.v - 1) * stride, job.shrunk + y * stride, width)
                 samples = job.shrunk
@@ -102,7 +105,7 @@ cdef inline void convert_row(const Job* job, Py_ssize_t y, Py_ssize_t offset, bi
             for spare in range(DECK):
                 memcpy(last_deck + 3 * spare, row + 3 * min(x + spare, width - 1), 3)
             deck = last_deck
-        split_deck(deck, luma + x, cb + x, cr + x, simd)
+        split_deck(deck, luma + x, cb + x, cr + x, job.is_bgr, simd)
         x += DECK
 
 
@@ -119,7 +122,7 @@ cdef inline void encode(
     Component* part, int16_t* samples, Py_ssize_t stride, Py_ssize_t height, Py_ssize_t width
 ) noexcept nogil:
     """Add the blocks that cover these samples, repeating the last column and row to fill them."""
-    cdef Py_ssize_t y, x, rows = (height + 7) // 8, cols = (width + 7) // 8
+    cdef Py_ssize_t y, x, rows = divide_up(height, 8), cols = divide_up(width, 8)
     cdef int16_t* block = part.blocks
     for y in range(height):
         for x in range(width, 8 * cols):

@@ -7,6 +7,7 @@ from libc.string cimport memcpy
 from dctbg._cpu cimport baseline_void, simd_void, use_simd
 from dctbg.jpeg._color cimport DECK, Bytes, Samples, clamp, merge_deck, split_deck
 from dctbg.jpeg._dct cimport prepare_scales, transform
+from dctbg.jpeg._markers cimport divide_up
 
 import numpy as np
 
@@ -39,15 +40,15 @@ def to_pixels(image, bint as_gray):
     job.count = 1 if as_gray and image.color_space == "YCbCr" else len(image.planes)
     job.is_ycc = job.count > 1 and image.color_space in ("YCbCr", "YCCK")
     job.most_h, job.most_v = image.mcu_factors
-    job.stride = (job.width + DECK - 1) // DECK * DECK
+    job.stride = divide_up(job.width, DECK) * DECK
     cdef int16_t[:, :, ::1] rows = np.empty((job.count, RING + 1, job.stride), np.int16)
     for number in range(job.count):
         part, blocks = &job.parts[number], image.planes[number]
         part.blocks, part.decoded = &blocks[0, 0, 0, 0], 0
         part.ring, part.stretched = &rows[number, 0, 0], &rows[number, RING, 0]
         part.h, part.v = image.sampling[number]
-        part.width = (job.width * part.h + job.most_h - 1) // job.most_h
-        part.height = (job.height * part.v + job.most_v - 1) // job.most_v
+        part.width = divide_up(job.width * part.h, job.most_h)
+        part.height = divide_up(job.height * part.v, job.most_v)
         prepare_scales(part.scales, &tables[<Py_ssize_t>image.quant_tbl_no[number], 0, 0], False)
 
     result = np.empty([job.height, job.width] if as_gray else [job.height, job.width, 3], np.uint8)
@@ -99,7 +100,7 @@ cdef inline void merge_row(const Job* job, const int16_t** rows, uint8_t* pixels
         if job.count == 4:
             add_black(rgb, rows[3] + x, job.is_ycc)
         if job.as_gray:
-            split_deck(rgb, ycc[0], ycc[1], ycc[2], simd)
+            split_deck(rgb, ycc[0], ycc[1], ycc[2], False, simd)
             narrow(ycc[0], pixels + x, count)
         elif count < DECK:
             memcpy(pixels + 3 * x, rgb, 3 * count)
@@ -145,7 +146,7 @@ cdef inline void decode_blocks(Component* part, Py_ssize_t stride) noexcept nogi
     """The next row of blocks, into the ring."""
     cdef int16_t* samples = part.ring + part.decoded % RING * stride
     cdef const int16_t* blocks = part.blocks
-    cdef Py_ssize_t col, y, x, cols = (part.width + 7) // 8
+    cdef Py_ssize_t col, y, x, cols = divide_up(part.width, 8)
     for col in range(cols):
         transform(blocks + 64 * col, 8, samples + 8 * col, stride, part.scales, False)
     for y in range(8):
@@ -178,5 +179,5 @@ cdef inline void repeat(
     cdef Py_ssize_t place, first, x
     for place in range(most_h):
         first = place * h // most_h
-        for x in range((width - place + most_h - 1) // most_h):
+        for x in range(divide_up(width - place, most_h)):
             wide[most_h * x + place] = row[h * x + first]

@@ -84,7 +84,7 @@ class DCTImage:
             raise ValueError(f"pixels must be (height, width) or (height, width, 3), not {picture.shape}")
         height, width = picture.shape[:2]
         factors = SAMPLINGS[sampling if picture.shape[2:] == (3,) else "gray"]
-        planes = from_pixels(np.ascontiguousarray(picture).reshape(height, width, -1), tables, factors)
+        planes = from_pixels(np.atleast_3d(picture), tables, factors)
         if len(planes) == 1:
             return cls(width, height, planes, tables[:1], (0,), factors, "gray", (JFIF,))
         return cls(width, height, planes, tables, (0, 1, 1), factors, "YCbCr", (JFIF,))

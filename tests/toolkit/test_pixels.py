@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from dctbg import DCTImage, read_dct
+from dctbg.jpeg import transform
 
 pytestmark = pytest.mark.usefixtures("cpu_level")
 
@@ -65,6 +66,17 @@ def test_from_pixels_is_within_a_step_of_libjpeg(street, by_pillow, sampling):
         assert errors.mean() < 0.01
 
 
+@pytest.mark.parametrize("sampling", ["4:2:0", "4:2:2", "4:4:4"])
+@pytest.mark.parametrize("size", [(1, 1), (2, 18), (17, 33), (34, 64), (47, 31)])
+def test_the_last_row_and_column_fill_up_the_blocks(street, sampling, size):
+    picture = street[: size[0], : size[1]]
+    image = DCTImage.from_pixels(picture, quality=100, sampling=sampling)
+    for plane, blocks in enumerate(image.planes):
+        width, height = image.plane_size(plane)
+        samples = transform.untile(transform.inverse(blocks))
+        assert np.abs(samples - transform.untile(transform.tile(samples[:height, :width]))).max() < 2
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (9, 30), (30, 9, 1)])
 def test_black_and_white_survive_the_highest_quality(shape):
     pixels = np.random.default_rng(0).integers(0, 2, shape, np.uint8) * 255
@@ -75,6 +87,7 @@ def test_black_and_white_survive_the_highest_quality(shape):
 def test_from_pixels_takes_views_and_pillow_images(street):
     expected = DCTImage.from_pixels(street).to_bytes()
     assert DCTImage.from_pixels(street[..., ::-1].copy()[..., ::-1]).to_bytes() == expected
+    assert DCTImage.from_pixels(np.asfortranarray(street)).to_bytes() == expected
     assert DCTImage.from_pixels(Image.fromarray(street)).to_bytes() == expected
 
 
