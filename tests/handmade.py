@@ -13,18 +13,8 @@ from dctbg.jpeg.annex_k import AC_LUMA, DC_LUMA
 from dctbg.jpeg.zigzag import ZIGZAG
 
 SOI, EOI = b"\xff\xd8", b"\xff\xd9"
-SOF0, SOF2, DHT, SOS, DQT, DNL, DRI, APP0, APP1, COM = (
-    0xC0,
-    0xC2,
-    0xC4,
-    0xDA,
-    0xDB,
-    0xDC,
-    0xDD,
-    0xE0,
-    0xE1,
-    0xFE,
-)
+SOF0, SOF2, DHT, SOS, DQT, DNL, DRI = 0xC0, 0xC2, 0xC4, 0xDA, 0xDB, 0xDC, 0xDD
+APP0, APP1, COM = 0xE0, 0xE1, 0xFE
 KINDS = ("scene", "noise", "flat", "periodic", "half flat")
 
 

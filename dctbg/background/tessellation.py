@@ -105,11 +105,8 @@ def _seams(representatives: list[Floats], clusters: Clusters) -> tuple[NDArray[n
         tolerance = SEAM_SLACK + (noise[ours] + noise[theirs])[..., None, None] / 2
         disjoint = members[ours] @ members[theirs].swapaxes(-1, -2) == 0  # the time-intersection heuristic
         cost = SEAM_WEIGHT * np.log1p(ssd / tolerance) + DISJOINT_COST * disjoint
-        neighbours[ours][:, :, side], seams[ours][:, :, side] = number[theirs], cost
-        neighbours[theirs][:, :, side + 2], seams[theirs][:, :, side + 2] = (
-            number[ours],
-            cost.swapaxes(-1, -2),
-        )
+        neighbours[ours][:, :, side], neighbours[theirs][:, :, side + 2] = number[theirs], number[ours]
+        seams[ours][:, :, side], seams[theirs][:, :, side + 2] = cost, cost.swapaxes(-1, -2)
     return neighbours.reshape(-1, 4), seams.reshape(-1, 4, count, count)
 
 

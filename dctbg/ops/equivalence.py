@@ -22,7 +22,7 @@ PIXEL_BOUND = 1.0
 BLOCK_BOUND = 8 * PIXEL_BOUND
 """The same for the length of a block's 64 errors."""
 
-STRIP_BLOCKS = 4096  # about this many blocks are held as floats at a time
+STRIP_BLOCKS = 256  # about this many blocks are held as floats at a time, which keeps them in cache
 
 SCAN_HEADER = re.compile(rb"\xff\xda\x00(?:\x08\x01..|\x0a\x02.{4}|\x0c\x03.{6}|\x0e\x04.{8})...", re.DOTALL)
 SMOOTHED = 10  # libjpeg guesses this many leading coefficients, unless a file gives all their bits
