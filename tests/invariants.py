@@ -16,6 +16,8 @@ MAX_PIXELS = 1 << 19  # small, for speed, yet more blocks than the lanes' buffer
 DECODER = Decoder(max_pixels=MAX_PIXELS)
 WITNESS = photo(width=64, height=48)
 WITNESS_BLOCKS, WITNESS_LUMA = DECODER.blocks(WITNESS), dctbg.read_dct(WITNESS).Y
+# Its four intervals fill the four lanes' buffers, so whatever was left there shows.
+BLANK = photo("flat", 480, 480, mode="L", restart_marker_blocks=900)
 
 
 def streamed_plane(blocks, image, index):
@@ -64,6 +66,7 @@ def check_decoders(data):
         ):
             streamable = sum(h * v for h, v in image.sampling) <= 10
             assert not streamable or np.array_equal(streamed_plane(blocks, image, 0), image.Y)
+    assert not DECODER.blocks(BLANK)[..., 1:].any()
     assert np.array_equal(DECODER.blocks(WITNESS), WITNESS_BLOCKS)
     assert np.array_equal(dctbg.read_dct(WITNESS).Y, WITNESS_LUMA)
 

@@ -134,7 +134,7 @@ cdef baseline_void slow_step(Lanes* lanes, Py_ssize_t number) noexcept nogil:
     cdef Py_ssize_t block_end = (at.filled | 63) + 1
     if not found or size > LARGEST_SIZE:
         if is_dc:
-            block_at(lanes, number, at.filled)[0] = DC_TAG
+            lanes.blocks[number][place(lanes, at.filled, lanes.by_places)] = DC_TAG
         at.position += LONGEST_CODE
         at.filled = block_end + 1
         return

@@ -106,6 +106,11 @@ def test_megabytes_of_markers(unit):
         check_decoders(opening + unit * (1_000_000 // len(unit)))
 
 
+def test_a_table_in_which_padding_is_damage_spoils_no_later_picture():
+    """Parked lanes decode zeros, and here the first DC code stands for an impossible size."""
+    check_decoders(edited(photo(restart_marker_blocks=7), DHT, 17, [15]))
+
+
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
 def test_random_damage(path):
     rng, clean = np.random.default_rng(0), path.read_bytes()
