@@ -18,6 +18,7 @@ from dctbg.detect.detection import Detection
 
 cdef double MAX_GAP = 1  # seconds; a longer silence teaches no more than this
 cdef double MIN_GAP = 0.001
+cdef double MAX_CLOCK = 1e12  # frames or seconds; far beyond this, MIN_GAP would not advance the age
 
 # By their limits. Many cameras take turns on a few decoders, whose tables and buffers so stay in cache.
 cdef dict IDLE_DECODERS = {}
@@ -103,8 +104,8 @@ cdef class Model:
         size, sampling = arrays["size"].tolist(), arrays["sampling"].tolist()
         cdef Layout layout = checked_layout(size, sampling, self.limits[0])
         frames, age, seeded, time = arrays["clock"].tolist()
-        if not (frames >= 0 and age >= 0):
-            raise ValueError("its clock is negative")
+        if not (0 <= frames < MAX_CLOCK and 0 <= age < MAX_CLOCK):
+            raise ValueError("its clock is out of range")
         self.restart(&layout)
         for name, array in self.state.items():
             saved = arrays[f"model_{name}"]

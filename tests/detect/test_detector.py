@@ -229,6 +229,8 @@ def rewrite(path, change):
         ({"sampling": [[0, 1]]}, "impossible"),
         ({"sampling": [[1, 1], [2, 2], [2, 2]]}, "impossible"),
         ({"clock": [1, np.nan, 0, 0]}, "clock"),
+        ({"clock": [1, 1e300, 0, 0]}, "clock"),
+        ({"clock": [1e30, 1, 0, 0]}, "clock"),
         ({"fps": np.array(print, object)}, "pickle"),
     ],
 )
