@@ -11,10 +11,6 @@ PRESENCE = 5  # a fifth of a cell counts as some foreground for certain
 EDGE_PLACES = 1500  # at most, from one frame
 
 
-def model_with(networks):
-    return CueModel(networks)
-
-
 def squares(labels, side, places):
     """The labels of the square of pixels at each place."""
     padded = np.pad(labels, [(0, -length % side + 8) for length in labels.shape], constant_values=UNSCORED)
@@ -63,7 +59,7 @@ def gather(footage: Footage, networks, with_edges: bool, seeded: bool) -> tuple[
 
     If `seeded`, the detector starts amid the action, from the background that it ends with otherwise.
     """
-    model, rng, cells, edges = model_with(networks), np.random.default_rng(0), [], []
+    model, rng, cells, edges = CueModel(networks), np.random.default_rng(0), [], []
     frames, truth = footage.frames, knowable(footage.truth)
     if seeded:
         for frame in frames:

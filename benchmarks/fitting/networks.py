@@ -23,6 +23,7 @@ import labelled
 import takes
 import training
 
+from dctbg.detect.cues._model import CueModel
 from dctbg.detect.cues.weights import DEFAULT_PATH, Networks
 
 # The seeds of the takes; steps for the cell network and for the edge network; the learning rate.
@@ -74,7 +75,7 @@ def fit(scenes, work):
 
 
 def f_measure(networks, footage):
-    model = examples.model_with(networks)
+    model = CueModel(networks)
     return labelled.score(lambda frame: model.step(frame.data, frame.time, True).mask, footage)
 
 

@@ -112,7 +112,6 @@ def train(network, examples, steps, rate, seed=0):
     rng = np.random.default_rng(seed)
     optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.02, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.1)
-    losses = []
     for _ in range(steps):
         cues, neighbours, targets, weights = batch(examples, rng)
         log_odds = network(cues + 0.03 * torch.randn(CUES), neighbours)[:, : targets.shape[1]]
@@ -125,5 +124,3 @@ def train(network, examples, steps, rate, seed=0):
         with torch.no_grad():
             for layer in network.weights:
                 layer.clamp_(-LARGEST_WEIGHT, LARGEST_WEIGHT)
-        losses.append(loss.item())
-    return float(np.mean(losses[-steps // 5 :]))
