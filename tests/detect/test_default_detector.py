@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from dctbg import Detector, Frame
+from dctbg import Detector, Frame, read_dct
 from dctbg.bench.scene import Scene
 
 WIDTH, HEIGHT = 320, 240
@@ -118,6 +118,18 @@ def test_what_leaves_after_the_start_leaves_no_ghost(fps):
     assert (
         abs(detector.background().to_rgb()[150:190, 100:150] - np.float32(EMPTY[150:190, 100:150])).mean() < 5
     )
+
+
+@pytest.mark.parametrize("gaps", [[1], [1 / 3], [1 / 60], [0.01, 0.9, 0.04, 0.3, 0.04]])
+def test_the_detailed_background_learns_at_any_rate(gaps):
+    """Detection is blind to so fine a pattern, so nothing but the lessons brings it in."""
+    pattern = 12 * np.cos(7 * np.pi / 16 * (2 * np.arange(WIDTH) % 16 + 1))[:, None]
+    before, after = (next(film(lambda time, k=k: EMPTY + k * pattern, 1)).data for k in (0, 1))
+    detector, times = Detector(), np.cumsum(gaps * round(40 / sum(gaps)))
+    for index, time in enumerate(times):
+        detector.detect(Frame(after if time > 5 else before, index, time))
+    shown, known = (image.dequantized("Y")[..., 0, 7] for image in (read_dct(after), detector.background()))
+    assert (known.mean(1) / shown.mean(1)).min() > 0.8
 
 
 def test_a_waiting_thing_stays_foreground_and_a_parked_one_is_absorbed():
@@ -248,6 +260,22 @@ def test_a_white_thing_is_not_glare(rate):
         return pixels
 
     assert len(moving_times(film(white_van, 5))) >= 18
+
+
+@pytest.mark.parametrize(
+    ("scene", "colour", "fps"),
+    [(EMPTY * 0.25 + 185, 250, 10), (EMPTY, (250, 30, 30), 3)],
+    ids=["white", "red"],
+)
+def test_a_bright_thing_as_light_as_its_ground_is_not_glare(scene, colour, fps):
+    def van(time):
+        pixels = scene * np.exp(-0.1 * max(time - 5, 0))
+        pixels[152:192, : max(round(80 * (time - 5)), 0)] = colour
+        return pixels
+
+    detector = Detector()
+    moving_times(film(van, 7, fps), detector)
+    assert detector.detect(next(film(van, 8, fps, start=7))).blocks[20:24, :20].mean() > 0.9
 
 
 def test_what_a_given_background_lacks_stays_foreground():

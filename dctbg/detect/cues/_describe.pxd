@@ -7,7 +7,7 @@
 from libc.stdint cimport int16_t, int32_t, uint16_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from dctbg.detect.cues._cells cimport BRIGHTNESS, CB, COLOUR, CR, LUMA, PLANE, TERMS, TEXTURE, Cells
+from dctbg.detect.cues._cells cimport BRIGHTNESS, COLOUR, DISTANCES, LUMA, PLANE, TEXTURE, Cells
 from dctbg.detect.cues._maths cimport NEARLY_ZERO, square
 from dctbg.jpeg._decoder cimport Layout
 
@@ -127,7 +127,7 @@ cdef inline void describe(Cells* c, const Gatherer* g, const Layout* layout) noe
     for k in range(1, layout.components):
         c.quantisation[COLOUR] += 2 * rounding_noise(<float>layout.quant[k][0] / (8 * g.scale))
     # Rounding errors of neighbouring blocks agree in smooth areas, so merging them removes only a part.
-    for k in range(3):
+    for k in range(DISTANCES):
         c.quantisation[k] *= g.scale
 
 

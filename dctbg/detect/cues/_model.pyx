@@ -7,7 +7,7 @@
     _network    decide on the few cells that are not plainly background
     _motion     tell the regions that move from those that stand
     _edges      only for masks: decide on the pixels of each outline
-    _review     adopt ghosts and what has parked
+    _review     adopt ghosts, glare and what has parked
     _learn      update the background and noise of a stretch of cells
     _picture    update a stretch of the background in full detail
 """

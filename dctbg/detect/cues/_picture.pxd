@@ -35,9 +35,9 @@ cdef inline void plan(Picture* p, double dt, double age, bint with_mask) noexcep
     cdef float pause = 0.5
     while pause > dt and 2 * pause > age:
         pause /= 2
-    cdef bint has_lesson = floor((age + dt) / pause) > floor(age / pause)
-    p.due = next_stretch(p.progress[0], p.mcu_count, most(pause, dt), least(age, 2.5))
-    if not has_lesson:
+    if floor((age + dt) / pause) > floor(age / pause):
+        p.due = next_stretch(p.progress[0], p.mcu_count, most(pause, dt), least(age, 2.5))
+    else:
         p.due = Stretch(0, 0, 0, p.progress[0])
     p.stash_all = with_mask or p.progress[1] != 0
 

@@ -1,5 +1,5 @@
 # cython: cdivision=True
-# Foreground that has outstayed its reason: ghosts, parked things, and a camera that was turned.
+# Foreground that has outstayed its reason: ghosts, parked things, glare, and a camera that was turned.
 
 from libc.math cimport sqrtf
 from libc.stdint cimport int32_t, uint8_t
@@ -7,7 +7,7 @@ from libc.stdint cimport int32_t, uint8_t
 from dctbg.detect._regions cimport Run
 from dctbg.detect.cues cimport _inputs as inputs
 from dctbg.detect.cues._cells cimport CB, CLIPPED, CR, LUMA, PLANE, SAMPLES, TERMS, TEXTURE, Cells
-from dctbg.detect.cues._learn cimport adopt
+from dctbg.detect.cues._learn cimport GIVEN, adopt
 from dctbg.detect.cues._maths cimport between, cue, least, level_cue, log_cue, most, square
 
 cdef enum:
@@ -58,11 +58,16 @@ cdef inline void blame_the_light(Cells* c) noexcept nogil:
 
 
 cdef inline void forgive_glare(Cells* c) noexcept nogil:
-    """Clipped cells do not follow a changing light. Adopt them, unless their brightness shows an arrival."""
+    """Clipped cells do not follow a changing light. Adopt them, unless their brightness shows an arrival.
+
+    A background that is well known must clip too: a white van on pale concrete is no glare.
+    """
     cdef Py_ssize_t i
     cdef float expected, fall = least(c.light_factor, 1)
     for i in range(c.count):
-        if not c.suspect[i] or c.nearby[i] >= 0.1 or brightest(c, i) < CLIPPED * fall:
+        if not c.suspect[i] or c.nearby[i] >= 0.1 or brightest(c.frame[0], i) < CLIPPED * fall:
+            continue
+        if c.kept.seen[i] >= GIVEN and c.kept.gain[i] * brightest(c.kept.background[0], i) < CLIPPED * fall:
             continue
         expected = c.kept.gain[i] * c.kept.recent[LUMA][i]
         if 0.7 * least(expected, 255) < c.frame[LUMA][i] < 1.2 * expected / fall:
@@ -70,10 +75,20 @@ cdef inline void forgive_glare(Cells* c) noexcept nogil:
             c.suspect[i] = c.changed[i] = False
 
 
-cdef inline float brightest(const Cells* c, Py_ssize_t i) noexcept nogil:
+cdef inline float brightest(const float* planes, Py_ssize_t i) noexcept nogil:
     """About the highest value of red, green or blue among the cell's pixels."""
-    cdef float cb = c.frame[CB][i], cr = c.frame[CR][i]
-    return c.frame[LUMA][i] + most(most(1.4 * cr, 1.77 * cb), -0.34 * cb - 0.71 * cr) + 2 * sqrtf(c.energy[i])
+    cdef float cb = planes[CB * PLANE + i], cr = planes[CR * PLANE + i]
+    cdef float tint = most(most(1.4 * cr, 1.77 * cb), -0.34 * cb - 0.71 * cr)
+    return planes[LUMA * PLANE + i] + tint + 2 * roughness(planes, i)
+
+
+cdef inline float roughness(const float* planes, Py_ssize_t i) noexcept nogil:
+    """The amplitude of a cell's texture."""
+    cdef Py_ssize_t k
+    cdef float energy = 0
+    for k in range(LUMA + 1, CB):
+        energy += square(planes[k * PLANE + i])
+    return sqrtf(energy)
 
 
 cdef inline void switch_colour(Cells* c) noexcept nogil:
@@ -146,14 +161,11 @@ cdef inline float step_between(
 ) noexcept nogil:
     """How much two cells differ in brightness, colour and amount of texture."""
     cdef Py_ssize_t k
-    cdef float step = 0, one_energy = 0, other_energy = 0
+    cdef float step = 0
     for k in range(TERMS):
-        if LUMA < k < CB:
-            one_energy += square(planes[k * PLANE + one])
-            other_energy += square(planes[k * PLANE + other])
-        else:
+        if not LUMA < k < CB:
             step += square(one_gain * planes[k * PLANE + one] - other_gain * planes[k * PLANE + other])
-    return step + 2 * square(one_gain * sqrtf(one_energy) - other_gain * sqrtf(other_energy))
+    return step + 2 * square(one_gain * roughness(planes, one) - other_gain * roughness(planes, other))
 
 
 cdef inline bint is_ghost(const Cells* c, const Seams* seams) noexcept nogil:
