@@ -1,6 +1,6 @@
 """Motion detection, background recovery and DCT coefficients, straight from JPEG blocks."""
 
-import importlib
+import importlib.util
 from typing import TYPE_CHECKING
 
 from dctbg.errors import (
@@ -14,6 +14,11 @@ from dctbg.errors import (
 from dctbg.frame import Frame
 
 __version__ = "0.1.0"
+
+if not importlib.util.find_spec("dctbg._huffman"):  # a clone hides the copy that was installed from it
+    raise ImportError(
+        f"{__path__[0]} is not compiled: run Python in another folder, or use `pip install -e .`"
+    )
 
 # These names load on first use, so that the command line can start, and configure NumPy, before importing it.
 _HOMES = {
