@@ -148,6 +148,10 @@ def _open_pipe(file: IO[bytes], name: str, fps: float, max_bytes: int, live: boo
 
     if getattr(file, "seekable", bool)() and file.tell() == len(pipe.head):
         try:
+            if pipe.head.startswith(
+                b"RIFF"
+            ):  # read straight through, an AVI needs no index, which may be bad
+                return Container(cast(IO[bytes], pipe), name, fps, max_bytes)
             file.seek(0)
             return Container(file, name, fps, max_bytes)
         except UnreadableContainerError:

@@ -81,7 +81,7 @@ def test_a_wrong_place_or_size_in_an_index_loses_no_frame(tmp_path, field, value
     data = bytearray(path.read_bytes())
     struct.pack_into("<I", data, data.rindex(b"idx1") + 8 + 16 * place + field, value)
     path.write_bytes(data)
-    assert data_of(path) == JPEGS
+    assert data_of(path) == data_of(io.BytesIO(data)) == data_of(piped(path)) == JPEGS
 
 
 @pytest.mark.parametrize("suffix", ["avi", "mov"])
