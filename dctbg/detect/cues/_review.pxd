@@ -73,6 +73,7 @@ cdef inline void forgive_glare(Cells* c) noexcept nogil:
         if 0.7 * least(expected, 255) < c.frame[LUMA][i] < 1.2 * expected / fall:
             adopt(c, i)
             c.suspect[i] = c.changed[i] = False
+            c.adopted[i] = False  # glare goes on for many frames, so the picture may wait for its lesson
 
 
 cdef inline float brightest(const float* planes, Py_ssize_t i) noexcept nogil:
