@@ -147,13 +147,12 @@ def _open_pipe(file: IO[bytes], name: str, fps: float, max_bytes: int, live: boo
     from dctbg.sources.container import Container, UnreadableContainerError
 
     if getattr(file, "seekable", bool)() and file.tell() == len(pipe.head):
-        try:
-            if pipe.head.startswith(
-                b"RIFF"
-            ):  # read straight through, an AVI needs no index, which may be bad
-                return Container(cast(IO[bytes], pipe), name, fps, max_bytes)
+        # An AVI that is read straight through needs no index, which may be bad.
+        is_avi = pipe.head.startswith(b"RIFF")
+        if not is_avi:
             file.seek(0)
-            return Container(file, name, fps, max_bytes)
+        try:
+            return Container(cast(IO[bytes], pipe) if is_avi else file, name, fps, max_bytes)
         except UnreadableContainerError:
             file.seek(0)
             return MjpegPipe(file.read, name, fps, max_bytes, live, broken=True)
